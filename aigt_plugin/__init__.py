@@ -1,0 +1,21 @@
+"""Measure and use detectors of AI-generated text.
+
+The start-up hook imports this module in every interpreter, so it imports nothing itself.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from aigt_plugin.errors import AigtError
+    from aigt_plugin.protocol.scorer import Scorer
+
+__all__ = ["AigtError", "Scorer"]
+
+_HOMES = {"AigtError": "errors", "Scorer": "protocol.scorer"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

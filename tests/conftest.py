@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real benchmark text, which is kept beside the checkout and not in it."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("no real data beside this checkout")
+    return SHARED_DATA
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """No test sees the user's settings, data or cache."""
+    for name in [name for name in os.environ if name.startswith("AIGT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AIGT_CACHE_DIR", str(tmp_path / "aigt-cache"))
