@@ -1,0 +1,132 @@
+"""A causal language model with its tokenizer, as the user gave it."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from aigt_plugin.errors import AigtError
+
+DEFAULT_MODEL = "openai-community/gpt2"
+
+_OTHER_HEADS = ("Classification", "ForMaskedLM", "ForQuestionAnswering", "ForPreTraining")
+_CONTEXT_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "max_target_positions")
+
+# Cutting a text can change its last few tokens, so a prefix must give this many to spare.
+_SPARE_TOKENS = 64
+_CHARACTERS_PER_TOKEN = 8
+
+
+class Encoded(NamedTuple):
+    ids: list[int]
+    cut: bool
+
+
+class Backbone:
+    """Nothing in this package changes `model`: other tasks in the same run may be using it."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        if not isinstance(model, torch.nn.Module) or not hasattr(model, "get_output_embeddings"):
+            raise AigtError(
+                f"Expected a Hugging Face causal language model, got {type(model).__name__}."
+            )
+        self.model, self.tokenizer = model, tokenizer
+        self.name: str = model.config.name_or_path or type(model).__name__
+        self.revision: str | None = getattr(model.config, "_commit_hash", None)
+        _require_causal_config(model.config, self.name)
+        if model.get_output_embeddings() is None:
+            raise not_causal(self.name, f"{type(model).__name__} has no output layer")
+        if any(parameter.is_meta for parameter in model.parameters()):
+            raise AigtError(f"{self.name} is partly offloaded; load all of it on a device.")
+
+    @classmethod
+    def load(cls, model: Any, tokenizer: Any = None, device: Any = None) -> "Backbone":
+        """`model` is a hub id, a folder, a `Backbone`, or a loaded model with its `tokenizer`."""
+        if isinstance(model, Backbone):
+            return model
+        if not isinstance(model, str | os.PathLike):
+            if tokenizer is None:
+                raise AigtError("A loaded model needs its `tokenizer` passed beside it.")
+            return cls(model, tokenizer)
+
+        from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+        from transformers.utils import find_adapter_config_file
+
+        name = os.fspath(model)
+        try:
+            if Path(name, "config.json").is_file() or not find_adapter_config_file(name):
+                _require_causal_config(AutoConfig.from_pretrained(name, **SAFE), name)
+            loaded, report = AutoModelForCausalLM.from_pretrained(
+                name, dtype="auto", output_loading_info=True, **SAFE
+            )
+            if tokenizer is None:
+                tokenizer = AutoTokenizer.from_pretrained(name, **SAFE)
+        except AigtError:
+            raise
+        except (OSError, ValueError) as error:
+            cause = str(error).splitlines()[0]
+            raise AigtError(f"Cannot load {name!r} as a causal language model: {cause}") from error
+        if missing := sorted(report["missing_keys"]):
+            raise not_causal(name, f"its checkpoint has no weights for {missing[0]}")
+        return cls(loaded.to(device or default_device()), tokenizer)
+
+    @property
+    def device(self) -> torch.device:
+        return self.model.get_input_embeddings().weight.device
+
+    @cached_property
+    def context(self) -> int | None:
+        """The most tokens that the model reads at once, where it has such a limit."""
+        config = self.model.config.get_text_config()
+        limits = [getattr(config, name, None) for name in _CONTEXT_NAMES]
+        limit = next((each for each in limits if isinstance(each, int) and each > 0), None)
+        adapter = getattr(self.model, "active_peft_config", None)
+        return limit and limit - (getattr(adapter, "num_virtual_tokens", None) or 0)
+
+    @cached_property
+    def vocabulary(self) -> dict[str, int]:
+        return self.tokenizer.get_vocab()
+
+    def encode(self, texts: Sequence[str], max_tokens: int) -> list[Encoded]:
+        """The first tokens of each text, from no more of the text than they need."""
+        max_tokens = min(max_tokens, self.context or max_tokens)
+        encoded = [Encoded([], False)] * len(texts)
+        pending = [index for index, text in enumerate(texts) if text]
+        characters = _CHARACTERS_PER_TOKEN * (max_tokens + _SPARE_TOKENS)
+        while pending:
+            prefixes = [texts[index][:characters] for index in pending]
+            tokenized = self.tokenizer(prefixes, return_attention_mask=False, verbose=False)
+            too_short = []
+            for index, ids in zip(pending, tokenized["input_ids"], strict=True):
+                if len(texts[index]) > characters and len(ids) < max_tokens + _SPARE_TOKENS:
+                    too_short.append(index)
+                else:
+                    encoded[index] = Encoded(ids[:max_tokens], len(ids) > max_tokens)
+            pending, characters = too_short, characters * 4
+        return encoded
+
+
+SAFE: dict[str, Any] = {"trust_remote_code": False}
+"""Without this, transformers offers to run a checkpoint's own code."""
+
+
+def default_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def not_causal(name: str, reason: str) -> AigtError:
+    return AigtError(
+        f"{name} is not a causal language model: {reason}. "
+        f"The detectors need next-token logits, such as those of {DEFAULT_MODEL}."
+    )
+
+
+def _require_causal_config(config: Any, name: str) -> None:
+    if getattr(config, "is_encoder_decoder", False):
+        raise not_causal(name, "it is an encoder-decoder")
+    for architecture in config.architectures or ():
+        if architecture.endswith(_OTHER_HEADS):
+            raise not_causal(name, f"it is a {architecture}")

@@ -1,0 +1,180 @@
+"""Runs texts through a backbone in batches of similar length."""
+
+import copy
+import logging
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from aigt_plugin.engine.backbone import Backbone, Encoded
+from aigt_plugin.engine.identity import Identity
+from aigt_plugin.engine.network import Network
+from aigt_plugin.engine.precision import network_for
+from aigt_plugin.engine.progress import Progress
+from aigt_plugin.engine.reduction import reduce_batch
+from aigt_plugin.engine.statistics import is_pair
+from aigt_plugin.engine.token_stats import HIDDEN, TokenStats
+from aigt_plugin.errors import AigtError
+
+logger = logging.getLogger(__name__)
+
+_WINDOW_TEXTS = 2048
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 8192
+_UNTILED_BATCH_LOGITS = 64_000_000
+# A GPU repays the seconds that compiling takes on a job of about this many texts.
+_TEXTS_WORTH_COMPILING = 20_000
+
+Results = Iterator[tuple[int, TokenStats]]
+
+
+class Engine:
+    """Memory is bounded by one window of tokenised texts and one batch, whatever the corpus."""
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        *,
+        precision: str = "auto",
+        max_tokens: int = 512,
+        second: Backbone | None = None,
+    ) -> None:
+        if second is not None and second.vocabulary != backbone.vocabulary:
+            raise AigtError(
+                f"{backbone.name} and the second model {second.name} have different "
+                f"vocabularies ({len(backbone.vocabulary):,} and {len(second.vocabulary):,} "
+                "tokens). The two-model detectors need a pair with one tokenizer."
+            )
+        self.backbone, self.second = backbone, second
+        models = [backbone] if second is None else [backbone, second]
+        self.networks = [network_for(model, precision) for model in models]
+        self.max_tokens = min([max_tokens, *(model.context or max_tokens for model in models)])
+        self.batch_tokens = _batch_tokens(self.networks)
+        self.compiled = False
+        self.tokens_run = 0
+
+    @property
+    def precision(self) -> str:
+        return str(self.networks[0].dtype).removeprefix("torch.")
+
+    @cached_property
+    def identity(self) -> Identity:
+        return Identity.of(self.backbone, self.networks[0])
+
+    def swapped(self) -> "Engine":
+        """An engine for the second model alone, on the same weights."""
+        assert self.second is not None
+        other = copy.copy(self)
+        other.backbone, other.second, other.networks = self.second, None, self.networks[1:]
+        vars(other).pop("identity", None)
+        return other
+
+    def run(self, texts: Sequence[str], columns: Collection[str], progress: bool = True) -> Results:
+        """Each text's index and record, in the order in which they are computed."""
+        if self.backbone.device.type == "cuda" and len(texts) >= _TEXTS_WORTH_COMPILING:
+            self.compiled = True
+        with closing(Progress(len(texts), progress)) as bar:
+            for start in range(0, len(texts), _WINDOW_TEXTS):
+                indices = range(start, min(start + _WINDOW_TEXTS, len(texts)))
+                window = self.backbone.encode([texts[i] for i in indices], self.max_tokens)
+                bar.expect(len(window), sum(len(each.ids) for each in window))
+                for index, tokens in self.run_encoded(window, columns):
+                    bar.advance(len(tokens.ids))
+                    yield start + index, tokens
+
+    def run_encoded(self, texts: Sequence[Encoded], columns: Collection[str]) -> Results:
+        """As `run`, for texts that are tokens already."""
+        statistics = tuple(sorted(set(columns) - {HIDDEN}))
+        networks = self.networks if any(map(is_pair, statistics)) else self.networks[:1]
+        waiting = deque(sorted(range(len(texts)), key=lambda index: -len(texts[index].ids)))
+        while waiting and not texts[waiting[-1]].ids:
+            empty = {name: torch.empty(0) for name in statistics}
+            if HIDDEN in columns:
+                empty[HIDDEN] = torch.empty(0, networks[0].width)
+            yield waiting.pop(), TokenStats(torch.empty(0, dtype=torch.int64), empty)
+
+        # The device works on one batch while the caller reads the one before.
+        running: Results = iter(())
+        while waiting:
+            batch = self._take(waiting, texts)
+            ids = [texts[index].ids for index in batch]
+            try:
+                values, hidden = reduce_batch(networks, ids, statistics, self.compiled)
+            except (RuntimeError, MemoryError) as error:
+                self._halve(error, ids)
+                waiting.extendleft(reversed(batch))
+                continue
+            self.tokens_run += values.shape[1]
+            kept = hidden if HIDDEN in columns else None
+            launched = self._unpack(batch, texts, statistics, _fetch(values), kept)
+            del hidden, kept
+            yield from running
+            running = launched
+        yield from running
+
+    def _take(self, waiting: deque[int], texts: Sequence[Encoded]) -> list[int]:
+        """The longest texts that fit the budget, while padding stays under 4% of the budget."""
+        batch = [waiting.popleft()]
+        longest, padding = len(texts[batch[0]].ids), 0
+        while waiting and (len(batch) + 1) * longest <= self.batch_tokens:
+            padding += longest - len(texts[waiting[0]].ids)
+            if padding > self.batch_tokens // 25:
+                break
+            batch.append(waiting.popleft())
+        return batch
+
+    def _halve(self, error: BaseException, batch: Sequence[Sequence[int]]) -> None:
+        out_of_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+            words in str(error) for words in ("out of memory", "can't allocate memory")
+        )
+        if not out_of_memory:
+            raise error
+        if len(batch) == 1:
+            raise AigtError(
+                f"{self.backbone.device} has no memory for one text of {len(batch[0])} tokens "
+                f"with {self.backbone.name}. Lower max_tokens, or use a smaller model."
+            ) from error
+        self.batch_tokens = len(batch) * len(batch[0]) // 2
+        logger.warning("Out of memory; going on with batches of %d tokens", self.batch_tokens)
+
+    def _unpack(
+        self,
+        batch: list[int],
+        texts: Sequence[Encoded],
+        statistics: tuple[str, ...],
+        fetched: Callable[[], Tensor],
+        hidden: Tensor | None,
+    ) -> Results:
+        values = fetched()
+        if not values.isfinite().all():
+            raise AigtError(
+                f"{self.backbone.name} gave logits that are not finite in {self.precision}. "
+                "Its weights are broken, or it needs precision float32."
+            )
+        start = 0
+        for index in batch:
+            ids, cut = texts[index]
+            span = slice(start, start := start + len(ids))
+            columns = dict(zip(statistics, values[:, span], strict=True))
+            if hidden is not None:
+                columns[HIDDEN] = hidden[span]
+            yield index, TokenStats(torch.tensor(ids), columns, cut)
+
+
+def _fetch(values: Tensor) -> Callable[[], Tensor]:
+    """Start copying `values` to the host. Calling the result waits for that copy alone."""
+    if not values.is_cuda:
+        return values.cpu
+    host = values.to("cpu", non_blocking=True)
+    copied: Any = torch.cuda.current_stream(values.device).record_event()
+    return lambda: copied.synchronize() or host
+
+
+def _batch_tokens(networks: Sequence[Network]) -> int:
+    budget = _CPU_BATCH_TOKENS if networks[0].device.type == "cpu" else _GPU_BATCH_TOKENS
+    untiled = [_UNTILED_BATCH_LOGITS // each.vocabulary for each in networks if not each.tiled]
+    return min([budget, *untiled])

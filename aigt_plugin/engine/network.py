@@ -1,0 +1,197 @@
+"""A private, runnable view of a backbone at one precision."""
+
+import copy
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from aigt_plugin.engine.backbone import Backbone, not_causal
+
+# Far below any real logit, yet the square of a product of two is still finite in float32.
+_LOWEST_LOGIT = -1e6
+_CPU_VOCABULARY_CHUNK = 4096
+_CHECK_TOKENS = 6
+
+
+class Pass(NamedTuple):
+    hidden: Tensor
+    """[positions, width], float32."""
+    logits: Callable[[slice], Tensor]
+    """Those positions' float32 logits, [rows, vocabulary], valid until the next call."""
+
+
+class Network:
+    """Matrix products run in `dtype`; residuals, norms and logits stay in float32.
+
+    `tiled` says that the logits are just the output layer's product, so they can be made a few
+    rows at a time. A model that caps or scales them goes through its own forward pass.
+    """
+
+    def __init__(self, backbone: Backbone, dtype: torch.dtype, tiled: bool | None = None) -> None:
+        self.dtype, self.device = dtype, backbone.device
+        self.model = _working_copy(backbone.model, dtype)
+        self.output = layer = self.model.get_output_embeddings()
+        self.width: int = backbone.model.get_output_embeddings().weight.shape[1]
+        self.vocabulary: int = min(
+            backbone.model.get_input_embeddings().weight.shape[0],
+            backbone.model.get_output_embeddings().weight.shape[0],
+        )
+        plain = type(backbone.model.get_output_embeddings()) is nn.Linear
+        if plain:
+            # Centring moves every logit of a row alike, which only a direct softmax ignores.
+            self.output = _Output(layer, dtype, centre=bool(tiled) and dtype != torch.float32)
+            name = next(name for name, module in self.model.named_modules() if module is layer)
+            self.model.set_submodule(name, self.output)
+        self._tap = _Tap()
+        self.output.register_forward_pre_hook(self._tap)
+        self.tiled = self._check(backbone, plain) if tiled is None else tiled
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        """The context in which to call `model` directly."""
+        if self.dtype == torch.float32:
+            return nullcontext()
+        return torch.autocast(self.device.type, self.dtype, cache_enabled=False)
+
+    def forward(self, ids: Tensor, keep: Tensor) -> Pass:
+        """Run `ids`, [texts, length], and keep the flat positions `keep`.
+
+        Padding is on the right, where no real token of a causal model sees it, so there is no mask.
+        """
+        hidden, logits = self._call(ids, stop=self.tiled)
+        hidden = hidden.flatten(0, 1).index_select(0, keep.to(hidden.device)).float()
+        if logits is None:
+            return Pass(hidden, lambda rows: self.output.tile(hidden[rows]))
+        flat, kept = logits.flatten(0, 1), keep.to(logits.device)
+        return Pass(
+            hidden, lambda rows: flat.index_select(0, kept[rows]).float().clamp_(min=_LOWEST_LOGIT)
+        )
+
+    def _call(self, ids: Tensor, stop: bool = False, gain: float = 1) -> tuple[Tensor, Any]:
+        length = ids.shape[1]  # Prompt tuning puts virtual tokens in front.
+        self._tap.stop, self._tap.gain, self._tap.on = stop, gain, True
+        try:
+            with self.autocast():
+                logits = self.model(input_ids=ids, use_cache=False).logits[:, -length:]
+        except _Reached:
+            logits = None
+        finally:
+            hidden, self._tap.hidden, self._tap.on = self._tap.hidden, None, False
+        assert hidden is not None
+        return hidden[:, -length:], logits
+
+    @torch.inference_mode()
+    def _check(self, backbone: Backbone, plain: bool) -> bool:
+        """Refuse a model that sees ahead, and find whether its logits can be tiled."""
+        ids = torch.arange(2 * _CHECK_TOKENS, device=self.device).view(2, -1) * 7 + 11
+        ids[1, :-2] = ids[0, :-2]
+        # A soft cap is almost the identity on small logits, so make them large.
+        hidden, logits = self._call(ids % self.vocabulary, gain=64)
+        change = (logits[0] - logits[1]).float().std(-1)
+        quantized = getattr(backbone.model, "is_quantized", False)
+        if change[:-2].max() > 1e-3 * change[-2:].max() and not quantized:
+            raise not_causal(backbone.name, "its logits depend on later tokens")
+        return plain and torch.equal(logits.float(), self.output(hidden))
+
+
+class _Reached(Exception):
+    """Ends a forward pass at the output layer."""
+
+
+class _Tap:
+    """Takes the output layer's input, whatever the model does to its hidden states before."""
+
+    def __init__(self) -> None:
+        self.hidden: Tensor | None = None
+        self.on, self.stop, self.gain = False, False, 1.0
+
+    def __call__(self, layer: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor] | None:
+        if not self.on:
+            return None
+        self.hidden = inputs[0] if self.gain == 1 else inputs[0] * self.gain
+        if self.stop:
+            raise _Reached
+        return (self.hidden,)
+
+
+class _Output(nn.Module):
+    """A linear output layer whose logits are float32 at any precision."""
+
+    def __init__(self, layer: nn.Linear, dtype: torch.dtype, centre: bool) -> None:
+        super().__init__()
+        weight = layer.weight.detach()
+        if centre:
+            weight = weight - weight.mean(0, dtype=torch.float32)
+        self.matrix = weight.to(dtype)
+        # Some models cast their hidden states to `weight.dtype`.
+        self.weight = weight.new_empty(0, dtype=torch.float32)
+        self.bias = None if layer.bias is None else layer.bias.detach().float()
+        self._buffer = self.weight
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        with torch.autocast(hidden.device.type, enabled=False):
+            return self.tile(hidden.flatten(0, -2)).unflatten(0, hidden.shape[:-1]).clone()
+
+    def tile(self, hidden: Tensor) -> Tensor:
+        hidden = hidden.to(self.matrix)
+        if self.matrix.is_cpu:
+            logits = self._chunked(hidden)
+        elif self.matrix.is_cuda and hidden.dtype != torch.float32:
+            logits = torch.mm(hidden, self.matrix.T, out_dtype=torch.float32)
+        else:
+            logits = torch.mm(hidden, self.matrix.T).float()
+        return logits if self.bias is None else logits.add_(self.bias)
+
+    def _chunked(self, hidden: Tensor) -> Tensor:
+        """A CPU is much faster on chunks that fit its cache, in memory that it has used before."""
+        vocabulary = len(self.matrix)
+        if len(self._buffer) < len(hidden):
+            self._buffer = torch.empty(len(hidden), -(-vocabulary // 16) * 16)
+        logits = self._buffer[: len(hidden), :vocabulary]
+        chunks = self.matrix.split(_CPU_VOCABULARY_CHUNK), logits.split(_CPU_VOCABULARY_CHUNK, 1)
+        for matrix, out in zip(*chunks, strict=True):
+            if hidden.dtype == torch.float32:
+                torch.mm(hidden, matrix.T, out=out)
+            else:
+                out.copy_(torch.mm(hidden, matrix.T))
+        return logits
+
+
+class _Float32(nn.Module):
+    def forward(self, weight: Tensor) -> Tensor:
+        return weight.float()
+
+
+def _working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
+    """New modules around the same weights, but for those that must change their type.
+
+    A GPU has little memory and casts quickly, so there a matrix is cast each time it is used.
+    """
+    tables = {id(m.weight) for m in model.modules() if isinstance(m, nn.Embedding)}
+    tables.add(id(model.get_output_embeddings().weight))  # type: ignore[operator]
+    shared: dict[int, Any] = {}
+    for parameter in model.parameters():
+        kept = parameter
+        if type(parameter) is nn.Parameter and parameter.is_floating_point():
+            if parameter.ndim < 2 or parameter.is_cpu:
+                exact = parameter.ndim < 2 or id(parameter) in tables
+                kept = nn.Parameter(parameter.detach().to(torch.float32 if exact else dtype), False)
+        shared[id(parameter)] = kept
+    for buffer in model.buffers():
+        shared[id(buffer)] = buffer.float() if buffer.is_floating_point() else buffer
+    twin: Any = copy.deepcopy(model, shared).eval()
+    twin.config.dtype = torch.float32
+
+    for path, module in list(twin.named_modules()):
+        if type(module).__name__ in ("NewGELUActivation", "FastGELUActivation"):
+            twin.set_submodule(path, nn.GELU(approximate="tanh"))  # The same formula, fused.
+        if dtype == torch.float32:
+            for name, parameter in list(module.named_parameters(recurse=False)):
+                if parameter.dtype in (torch.float16, torch.bfloat16):
+                    parametrize.register_parametrization(module, name, _Float32(), unsafe=True)
+        elif isinstance(module, nn.Embedding):
+            module.register_forward_hook(lambda module, inputs, output: output.float())
+    return twin

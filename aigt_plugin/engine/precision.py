@@ -1,0 +1,67 @@
+"""Choosing the fastest arithmetic that leaves a backbone's scores where float32 puts them."""
+
+import logging
+
+import torch
+from torch import Tensor
+
+from aigt_plugin.engine.backbone import Backbone
+from aigt_plugin.engine.network import Network
+from aigt_plugin.engine.probe import PASSAGES, PROBE_TOKENS
+from aigt_plugin.engine.reduction import reduce_batch
+
+logger = logging.getLogger(__name__)
+
+# Users are promised 0.05. The largest error in a corpus is about twice the largest in the probe.
+PROBE_DRIFT_LIMIT = 0.025
+
+_COLUMNS = ("log_prob", "entropy", "variance", "rank", "log_temp_norm@0.8")
+
+
+def network_for(backbone: Backbone, precision: str) -> Network:
+    exact = Network(backbone, torch.float32)
+    if precision == "bfloat16":
+        return Network(backbone, torch.bfloat16, exact.tiled)
+    candidates = fast_types(backbone.device) if precision == "auto" else []
+    reference = probe_scores(backbone, exact) if candidates else None
+    for dtype in candidates:
+        try:
+            fast = Network(backbone, dtype, exact.tiled)
+            measured = drift(probe_scores(backbone, fast), reference)
+        except RuntimeError as error:
+            logger.info("%s does not run in %s: %s", backbone.name, dtype, error)
+            continue
+        if measured <= PROBE_DRIFT_LIMIT:
+            return fast
+        logger.info("%s drifts by %.3f in %s, which is too much", backbone.name, measured, dtype)
+    return exact
+
+
+def fast_types(device: torch.device) -> list[torch.dtype]:
+    """The types that `device` multiplies in hardware. An emulated one is far slower."""
+    if device.type == "cuda":
+        recent = torch.cuda.get_device_capability(device) >= (8, 0)
+        return [torch.bfloat16, torch.float16] if recent else [torch.float16]
+    if device.type == "cpu":
+        features = torch.cpu.get_capabilities()
+        return [torch.bfloat16] if features.get("amx_bf16") or features.get("avx512_bf16") else []
+    return []
+
+
+def drift(scores: Tensor, reference: Tensor | None) -> float:
+    """The largest change of a score, over the scores' standard deviation. Both are [texts, kinds]."""
+    assert reference is not None
+    return float(((scores - reference).abs().amax(0) / reference.std(0)).max())
+
+
+def probe_scores(backbone: Backbone, network: Network) -> Tensor:
+    """For each passage, the four quantities that the detectors are built from."""
+    batch = [each.ids for each in backbone.encode(PASSAGES, PROBE_TOKENS)]
+    statistics = reduce_batch([network], batch, _COLUMNS)[0].cpu().double()
+    scores = []
+    for text in statistics.split([len(ids) for ids in batch], dim=1):
+        log_prob, entropy, variance, rank, log_temp_norm = text[:, :-1]
+        surprise = (log_prob + entropy).sum() / variance.sum().sqrt()
+        tempered = (log_temp_norm - log_prob / 4).mean()
+        scores.append(torch.stack([log_prob.mean(), rank.log().mean(), surprise, tempered]))
+    return torch.stack(scores)

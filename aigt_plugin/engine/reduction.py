@@ -1,0 +1,98 @@
+"""One batch of token ids to its statistics, without ever holding all of its logits."""
+
+import logging
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aigt_plugin.engine.network import Network
+from aigt_plugin.engine.statistics import reducer
+from aigt_plugin.errors import AigtError
+
+logger = logging.getLogger(__name__)
+
+# Logits made by one matrix product, and logits reduced at once. A CPU's slice fits its cache.
+_CPU_TILE, _CPU_SLICE = 18_000_000, 800_000
+_GPU_TILE = 64_000_000
+
+
+@torch.inference_mode()
+def reduce_batch(
+    networks: Sequence[Network],
+    batch: Sequence[Sequence[int]],
+    columns: tuple[str, ...],
+    compiled: bool = False,
+) -> tuple[Tensor, Tensor]:
+    """Statistics, [columns, tokens], and hidden states, [tokens, width], of the texts end to end.
+
+    Nothing here waits for the device.
+    """
+    lengths = np.array([len(ids) for ids in batch])
+    read = np.fromiter(chain.from_iterable(batch), np.int64, lengths.sum())
+    if read.max() >= (vocabulary := min(network.vocabulary for network in networks)):
+        raise AigtError(
+            f"The tokenizer gave token {read.max()}, but the model has only {vocabulary}. "
+            "They do not belong together."
+        )
+    real = np.arange(lengths.max()) < lengths[:, None]
+    padded = np.zeros(real.shape, np.int64)
+    padded[real] = read
+    # The last position of a text has no target, so it gets its own token again.
+    target = np.roll(read, -1)
+    target[lengths.cumsum() - 1] = read[lengths.cumsum() - 1]
+
+    device = networks[0].device
+    ids, keep = _send(padded, device), _send(np.flatnonzero(real), device)
+    passes = [network.forward(ids.to(network.device), keep) for network in networks]
+    hidden = passes[0].hidden
+    statistics = hidden.new_empty(len(columns), len(read))
+    if not columns:
+        return statistics, hidden
+
+    reads, targets = _send(np.stack([read, target])[..., None], hidden.device)
+    reduce = _compiled(columns) if compiled else reducer(columns)
+    on_cpu = hidden.is_cpu
+    for rows in _even_slices(len(read), (_CPU_TILE if on_cpu else _GPU_TILE) // vocabulary):
+        logits = [each.logits(rows).to(hidden.device) for each in passes]
+        count = rows.stop - rows.start
+        for part in _even_slices(count, _CPU_SLICE // vocabulary if on_cpu else count):
+            statistics[:, rows][:, part] = reduce(
+                reads[rows][part], targets[rows][part], *(each[part] for each in logits)
+            )
+        del logits
+    return statistics, hidden
+
+
+def _even_slices(count: int, most: int) -> list[slice]:
+    pieces = -(-count // max(most, 1))
+    return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+
+
+def _send(array: np.ndarray, device: torch.device) -> Tensor:
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
+@cache
+def _compiled(columns: tuple[str, ...]) -> Callable[..., Tensor]:
+    eager = reducer(columns)
+    chosen = [torch.compile(eager, dynamic=False)]
+
+    def reduce(*tensors: Tensor) -> Tensor:
+        tensors = tuple(tensor.detach() for tensor in tensors)
+        for tensor in tensors:
+            torch._dynamo.maybe_mark_dynamic(tensor, 0)
+        try:
+            return chosen[0](*tensors)
+        except torch._dynamo.exc.TorchDynamoException as error:
+            logger.warning("The reduction runs uncompiled: %s", str(error).splitlines()[0])
+            chosen[0] = eager
+            return eager(*tensors)
+
+    return reduce

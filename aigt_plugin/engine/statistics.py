@@ -1,0 +1,237 @@
+"""Every number that is taken from a next-token distribution, each defined once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def _shared(compute: Callable[["Tile"], Tensor]) -> Any:
+    # functools.cached_property takes a lock, which torch.compile cannot trace.
+    name = compute.__name__
+
+    def get(tile: "Tile") -> Tensor:
+        if name not in tile.known:
+            tile.known[name] = compute(tile)
+        return tile.known[name]
+
+    return property(get, doc=compute.__doc__)
+
+
+class Tile:
+    """A few positions' logits, [rows, vocabulary], and the work that statistics share.
+
+    `read` is the token at each position and `target` the one after it, both [rows, 1].
+    """
+
+    def __init__(self, logits: Tensor, read: Tensor, target: Tensor) -> None:
+        self.logits, self.read, self.target = logits, read, target
+        self.known: dict[str, Tensor] = {}
+
+    @_shared
+    def shifted(self) -> Tensor:
+        """The logits, less their maximum."""
+        return self.logits - self.logits.amax(-1, keepdim=True)
+
+    @_shared
+    def mass(self) -> Tensor:
+        """The probabilities, times `total`."""
+        return self.shifted.exp()
+
+    @_shared
+    def total(self) -> Tensor:
+        return self.mass.sum(-1)
+
+    @_shared
+    def log_total(self) -> Tensor:
+        return self.total.log()
+
+    @_shared
+    def log_probs(self) -> Tensor:
+        return self.shifted - self.log_total[:, None]
+
+    @_shared
+    def mean_shifted(self) -> Tensor:
+        return self.mean(self.shifted)
+
+    @_shared
+    def at_least_target(self) -> Tensor:
+        return self.compared_with_target(torch.ge)
+
+    def compared_with_target(self, compare: Callable[..., Tensor]) -> Tensor:
+        """1 where `compare` holds between a logit and the target's, and 0 elsewhere."""
+        target = self.logits.gather(-1, self.target)
+        if torch.compiler.is_compiling():
+            return compare(self.logits, target).float()
+        # A CPU sums floats five times faster than booleans.
+        return compare(self.logits, target, out=torch.empty_like(self.logits))
+
+    def log_prob_of(self, token: Tensor) -> Tensor:
+        return self.shifted.gather(-1, token)[:, 0] - self.log_total
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The expectation of `values`, [rows, vocabulary], under this distribution."""
+        return (self.mass * values).sum(-1) / self.total
+
+    def variance(self, values: Tensor, mean: Tensor) -> Tensor:
+        return self.mean((values - mean[:, None]).square_())
+
+    def narrowed(self, width: int) -> "Tile":
+        if width == self.logits.shape[-1]:
+            return self
+        return Tile(self.logits[:, :width], self.read, self.target)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    compute: Callable[..., Tensor]
+    setting: str | None
+    pair: bool
+
+
+STATISTICS: dict[str, Statistic] = {}
+
+
+def statistic(
+    setting: str | None = None, pair: bool = False
+) -> Callable[[Callable[..., Tensor]], Callable[..., Tensor]]:
+    """Register a function from a `Tile` to one number a row, under the function's name.
+
+    With `setting`, it also gets that setting's value, and its column is `<name>@<value>`.
+    With `pair`, it gets the backbone's tile and the second model's, cut to one width.
+    """
+
+    def register(compute: Callable[..., Tensor]) -> Callable[..., Tensor]:
+        STATISTICS[compute.__name__] = Statistic(compute, setting, pair)
+        return compute
+
+    return register
+
+
+def is_pair(column: str) -> bool:
+    known = STATISTICS.get(column.partition("@")[0])
+    return known is not None and known.pair
+
+
+def reducer(columns: Sequence[str]) -> Callable[..., Tensor]:
+    """A function from (read, target, logits[, second logits]) to [len(columns), rows]."""
+    steps = []
+    for column in columns:
+        name, _, value = column.partition("@")
+        parameters = () if not value else (int(value) if value.isdigit() else float(value),)
+        steps.append((STATISTICS[name].compute, STATISTICS[name].pair, parameters))
+
+    def reduce(read: Tensor, target: Tensor, *logits: Tensor) -> Tensor:
+        tiles = [Tile(each, read, target) for each in logits]
+        width = min([each.shape[-1] for each in logits])
+        both = [tile.narrowed(width) for tile in tiles]
+        return torch.stack(
+            [compute(*(both if pair else tiles[:1]), *rest) for compute, pair, rest in steps]
+        )
+
+    return reduce
+
+
+@statistic()
+def log_prob(p: Tile) -> Tensor:
+    return p.log_prob_of(p.target)
+
+
+@statistic()
+def repeat_log_prob(p: Tile) -> Tensor:
+    return p.log_prob_of(p.read)
+
+
+@statistic()
+def max_log_prob(p: Tile) -> Tensor:
+    return -p.log_total
+
+
+@statistic()
+def entropy(p: Tile) -> Tensor:
+    return p.log_total - p.mean_shifted
+
+
+@statistic()
+def variance(p: Tile) -> Tensor:
+    """The variance of ln p(v) under p."""
+    return p.variance(p.shifted, p.mean_shifted)
+
+
+@statistic()
+def rank(p: Tile) -> Tensor:
+    """1 + the count of strictly likelier tokens."""
+    return p.compared_with_target(torch.gt).sum(-1) + 1
+
+
+@statistic()
+def rank_quantile(p: Tile) -> Tensor:
+    """The share of the vocabulary that is at least as likely as the target."""
+    return p.at_least_target.mean(-1)
+
+
+@statistic()
+def top_p(p: Tile) -> Tensor:
+    """The probability of all tokens that are at least as likely as the target."""
+    return p.mean(p.at_least_target)
+
+
+@statistic(setting="temperature")
+def log_temp_norm(p: Tile, temperature: float) -> Tensor:
+    """ln of the sum over v of p(v) ** (1 / temperature)."""
+    return (p.shifted * (1 / temperature)).exp_().sum(-1).log() - p.log_total / temperature
+
+
+@statistic(setting="top_k")
+def log_top_mass(p: Tile, k: int) -> Tensor:
+    top = p.mass.topk(min(k, p.mass.shape[-1]), sorted=False).values
+    return top.sum(-1).log() - p.log_total
+
+
+@statistic(pair=True)
+def pair_log_prob(p: Tile, q: Tile) -> Tensor:
+    return log_prob(p)
+
+
+@statistic(pair=True)
+def pair_max_log_prob(p: Tile, q: Tile) -> Tensor:
+    return max_log_prob(p)
+
+
+@statistic(pair=True)
+def second_log_prob(p: Tile, q: Tile) -> Tensor:
+    return log_prob(q)
+
+
+@statistic(pair=True)
+def cross_entropy(p: Tile, q: Tile) -> Tensor:
+    """Minus the mean of ln p(v) under q."""
+    if "cross_entropy" not in p.known:
+        p.known["cross_entropy"] = -q.mean(p.log_probs)
+    return p.known["cross_entropy"]
+
+
+@statistic(pair=True)
+def cross_variance(p: Tile, q: Tile) -> Tensor:
+    """The variance of ln p(v) under q."""
+    return q.variance(p.log_probs, -cross_entropy(p, q))
+
+
+def _discrepancy(p: Tile, q: Tile) -> tuple[Tensor, Tensor]:
+    """LAPD's g(v) = -ln p(v) * (ln p(v) - ln q(v)), and its mean under q."""
+    if "discrepancy" not in p.known:
+        p.known["discrepancy"] = (q.log_probs - p.log_probs).mul_(p.log_probs)
+        p.known["discrepancy_mean"] = q.mean(p.known["discrepancy"])
+    return p.known["discrepancy"], p.known["discrepancy_mean"]
+
+
+@statistic(pair=True)
+def discrepancy_mean(p: Tile, q: Tile) -> Tensor:
+    return _discrepancy(p, q)[1]
+
+
+@statistic(pair=True)
+def discrepancy_variance(p: Tile, q: Tile) -> Tensor:
+    return q.variance(*_discrepancy(p, q))

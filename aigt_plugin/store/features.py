@@ -1,0 +1,88 @@
+"""`TokenStats` from the store where it has them, and from the engine where it does not."""
+
+import hashlib
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from aigt_plugin.engine import Engine, TokenStats
+from aigt_plugin.store.store import Store
+
+logger = logging.getLogger(__name__)
+
+# These add a few percent to a pass, and spare a whole pass when the next run wants another detector.
+ALWAYS_STORED = frozenset(
+    {
+        "entropy",
+        "log_prob",
+        "log_temp_norm@0.8",
+        "log_top_mass@50",
+        "max_log_prob",
+        "rank",
+        "rank_quantile",
+        "repeat_log_prob",
+        "top_p",
+        "variance",
+    }
+)
+
+
+def text_key(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()[:16]
+
+
+class Picked(Sequence[str]):
+    """Some of a sequence's texts, read from it only when asked for."""
+
+    def __init__(self, texts: Sequence[str], indices: Sequence[int]) -> None:
+        self._texts, self._indices = texts, indices
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, position: Any) -> Any:
+        if isinstance(position, slice):
+            return Picked(self._texts, self._indices[position])
+        return self._texts[int(self._indices[position])]
+
+
+class Features:
+    """With no `root`, nothing is stored."""
+
+    def __init__(self, engine: Engine, root: Path | None = None, budget: float = 0) -> None:
+        self.engine = engine
+        self.store: Store | None = None
+        if root is not None:
+            try:
+                self.store = Store(root, engine, budget)
+            except OSError as error:
+                logger.warning("No feature store in %s: %s. The run goes on without.", root, error)
+
+    def stream(
+        self, texts: Sequence[str], columns: Collection[str], progress: bool = True
+    ) -> Iterator[tuple[int, TokenStats]]:
+        """Each text's index and record, in no fixed order. Equal texts are computed once."""
+        store, missing = self.store, dict[bytes, list[int]]()
+        for index, text in enumerate(texts):
+            key = text_key(text)
+            if store and not missing and store.lacks(key, columns):
+                store.refresh()
+            if store and (tokens := store.read(key, columns)) is not None:
+                yield index, tokens
+            else:
+                missing.setdefault(key, []).append(index)
+
+        keys = list(missing)
+        distinct = Picked(texts, [indices[0] for indices in missing.values()])
+        wanted = ALWAYS_STORED.union(columns) if store else columns
+        for position, tokens in self.engine.run(distinct, wanted, progress):
+            if store:
+                tokens = store.write(keys[position], tokens)
+            for index in missing[keys[position]]:
+                yield index, tokens
+
+    def gather(self, texts: Sequence[str], columns: Collection[str]) -> list[TokenStats]:
+        """A few texts' records, in order."""
+        found = dict(self.stream(texts, columns, progress=False))
+        return [found[index] for index in range(len(texts))]
