@@ -124,7 +124,12 @@ def _measure(name: str, group: Group) -> Measured:
 
 
 def _counts(group: Group, with_confusion: bool) -> dict[str, int]:
-    sizes = {"machine": group.machines, "human": group.humans, "unscored": group.unscored}
+    sizes = {
+        "machine": group.machines,
+        "human": group.humans,
+        "unscored": group.unscored,
+        "negatives": group.negatives,
+    }
     confusion = group.confusion if with_confusion else {}
     return {name: len(texts) for name, texts in sizes.items()} | confusion
 
