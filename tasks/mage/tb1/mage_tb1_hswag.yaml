@@ -1,0 +1,5 @@
+include: ../_mage.yaml
+task: mage_tb1_hswag
+train: {where: {domain: hswag, generator: [human, gpt_j]}, humans_up_to: 800}
+valid: {humans_up_to: 100}
+test: {where: {domain: hswag, generator: [human, gpt_j]}, humans_up_to: 100}

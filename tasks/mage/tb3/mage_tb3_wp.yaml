@@ -1,0 +1,4 @@
+include: ../_mage.yaml
+task: mage_tb3_wp
+train: {where: {domain: wp}}
+test: {where: {domain: wp}}
