@@ -31,7 +31,7 @@ def uniform(hashes: Hashes, seed: int, purpose: str) -> Places:
 def sample(rows: Rows, limit: float | None, seed: int, *, humans_a_domain: int = 1) -> Rows:
     """`limit` rows, or that share of them if it is under 1, in their own order.
 
-    Labels keep their proportions, and so do domains within a label, and generators and attacks
+    Labels keep their proportions, and so do domains within a label, and attacks and generators
     within those. Each domain in the sample has both classes if the data has, which makes two
     rows the least. It also has `humans_a_domain` clean humans, as far as half the sample allows.
     """
@@ -85,7 +85,7 @@ def among(hashes: Hashes, others: Hashes) -> Mask:
 def _places(rows: Rows, hashes: Hashes, seed: int, purpose: str) -> Places:
     """A place in [0, 1) for each row, such that the rows below any cut are a stratified sample."""
     place = uniform(hashes, seed, purpose)
-    for facets in (["domain", "generator", "attack"], ["domain"], []):
+    for facets in (["domain", "attack", "generator"], ["domain", "attack"], ["domain"], []):
         strata = _strata(rows, facets)
         # Without the jitter, a stratum too small for its share would never be drawn.
         jitter = uniform(hashes, seed, f"{purpose} {len(facets)}")

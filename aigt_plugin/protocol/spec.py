@@ -74,7 +74,8 @@ class Published(Schema):
     detector: str | None = None
     backbone: str | None = None
     source: str
-    figures: dict[str, Annotated[float, Field(ge=0, le=1)]]
+    figures: dict[str, Annotated[float, Field(ge=-1, le=1)]]
+    """By `measure` or `measure/group`, as fractions. A difference may be negative."""
 
 
 class TaskSpec(StageSpec):
