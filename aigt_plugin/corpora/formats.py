@@ -221,11 +221,7 @@ def table_layout(file: FileSpec, facets: Collection[str]) -> Layout:
 
     def describe(cells: Cells) -> Meaning:
         found = {name: cells[column] for name, column in columns.items() if column in cells}
-        if "attack" in found:
-            found["attack"] = found["attack"] or "none"
-        if (author := read_label(cells[label])) == HUMAN and "generator" in found:
-            found["generator"] = "human"
-        return author, found
+        return read_label(cells[label]), found
 
     optional = tuple(column for column in columns.values() if column != text)
     return Layout(text, (label,), describe, optional, id="id")

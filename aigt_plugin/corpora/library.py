@@ -20,7 +20,7 @@ from aigt_plugin.corpora.records import (
     open_records,
     refuse_placeholder,
 )
-from aigt_plugin.corpora.rows import UNLABELLED, LazyStrings, Rows, Stage, digest, repeated
+from aigt_plugin.corpora.rows import HUMAN, UNLABELLED, LazyStrings, Rows, Stage, digest, repeated
 from aigt_plugin.corpora.sampling import VALID_SHARE, split_off
 from aigt_plugin.corpora.sources import FileSpec, locate
 from aigt_plugin.errors import AigtError
@@ -178,13 +178,18 @@ def _index(records: Records, layout: Layout, name: str) -> Rows:
             numbers[second], f"duplicate id {twice!r}, which row {numbers[first]} has too"
         )
     codes, everything = np.asarray(kind_of).astype(np.intp), range(len(numbers))
-    by_kind = pd.DataFrame([found for _, found in meanings]).fillna("").astype("category")
-    facets = {facet: column.array.take(codes) for facet, column in by_kind.items()}
+    labels = np.array([label for label, _ in meanings], np.int8)
+    by_kind = pd.DataFrame([found for _, found in meanings]).fillna("")
+    if "generator" in by_kind:
+        by_kind.loc[labels == HUMAN, "generator"] = "human"
+    if "attack" in by_kind:
+        by_kind["attack"] = by_kind["attack"].replace("", "none")
+    facets = {facet: pd.Categorical(column).take(codes) for facet, column in by_kind.items()}
     if layout.own_facet:
         facets[layout.own_facet] = pd.Categorical.from_codes(own_codes, list(own_values))
     return Rows(
         LazyStrings(text_at, everything),
-        np.array([label for label, _ in meanings], np.int8)[codes],
+        labels[codes],
         pd.DataFrame(facets, everything),
         LazyStrings(id_at, everything),
         {},

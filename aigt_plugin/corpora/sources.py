@@ -131,7 +131,6 @@ def _from_hub(file: HubFile) -> Path:
             repo_type="dataset",
             revision=file.revision,
             cache_dir=cache_dir() / "downloads" / "hub",
-            endpoint=os.environ.get("HF_ENDPOINT"),
             local_files_only=_offline(),
         )
     )

@@ -110,6 +110,12 @@ def _tests(catalogue: Catalogue) -> Iterator[tuple[str | None, Rows, Values]]:
             f"{rows.provenance['file']}: the machine rows have {len(names)} values of {facet!r}, "
             f"and leave_one_out makes from 1 to {MAX_FOLDS} folds"
         )
+    values = rows.facet(facet).cat.categories
+    if len(alike := values[values.str.casefold().duplicated(keep=False)]):
+        raise AigtError(
+            f"{rows.provenance['file']}: the {facet} values {sorted(alike)} differ only in case, "
+            "so a fold would train on what it leaves out; give each one spelling"
+        )
     humans = spare = rows.labels == HUMAN
     training = [stage.train for stage in spec.stages() if stage.train]
     if selection.part is None and any(
