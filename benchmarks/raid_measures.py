@@ -1,19 +1,21 @@
 """RAID's thresholds, recalls and AUROC: our figures and CPU time beside raid-bench's.
 
     pip install --no-deps raid-bench==0.2.0
-    python benchmarks/raid_measures.py [--documents 200]
+    python benchmarks/raid_measures.py [--documents 200] [--all-cells]
 
-The table has the shape of RAID's test set and generated scores. Both sides measure the
-leaderboard's whole grid: five facets crossed, each of which can also be "all".
+The table has the shape of RAID's test set and generated scores. The leaderboard's grid crosses
+five facets, each of which can also be "all". raid-bench needs over two minutes for it, so by
+default both sides keep the repetition penalty at "all".
 """
 
 import argparse
 import itertools
 import time
+from unittest import mock
 
 import numpy as np
 import pandas as pd
-from raid import run_evaluation
+from raid import evaluate as raid_bench
 
 from aigt_plugin.measures import Figures, ReportSpec, figures, unit_interval
 
@@ -50,10 +52,18 @@ def generated_table(documents: int) -> pd.DataFrame:
     return table.assign(id=table.index)
 
 
-def theirs(table: pd.DataFrame) -> dict:
+def theirs(table: pd.DataFrame, all_cells: bool) -> dict:
     scores = unit_interval(table.score).tolist()
     predictions = [{"id": row, "score": score} for row, score in enumerate(scores)]
-    return run_evaluation(predictions, table, [*map(float, TARGETS)])
+    values_of = raid_bench.get_unique_items
+
+    def chosen_values(rows: pd.DataFrame, column: str, include_all: bool) -> list[str]:
+        if all_cells or column != "repetition_penalty":
+            return values_of(rows, column, include_all)
+        return ["all"]
+
+    with mock.patch.object(raid_bench, "get_unique_items", chosen_values):
+        return raid_bench.run_evaluation(predictions, table, [*map(float, TARGETS)])
 
 
 def ours(table: pd.DataFrame, records: list[dict], cluster: str | None) -> Figures:
@@ -83,11 +93,12 @@ def largest_difference(official: dict, found: Figures) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, default=200, help="source documents a domain")
+    parser.add_argument("--all-cells", action="store_true", help="the leaderboard's whole grid")
     arguments = parser.parse_args()
     table = generated_table(arguments.documents)
 
     start = time.process_time()
-    official = theirs(table)
+    official = theirs(table, arguments.all_cells)
     baseline = time.process_time() - start
     print(f"{len(table):,} rows, {len(official['scores']):,} cells, three figures a cell")
     print(f"raid-bench, no standard errors: {baseline:.1f} s")

@@ -109,7 +109,7 @@ def _groups(spec: ReportSpec, facets: Mapping[str, Facet]) -> Iterator[tuple[str
     for facet in dict.fromkeys(spec.slices):
         for value in facets[facet].values:
             if value and (facet, value) != ("generator", "human"):
-                yield slice_name(facet, value), {facet: [value]}
+                yield slice_name(facet, value), {facet: (value,)}
     yield from spec.cells.items()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -24,42 +24,54 @@ class Facet:
         codes, found = column.factorize()
         names = [*map(str, found), ""] if (codes < 0).any() else [*map(str, found)]
         self.values = {name: code for code, name in enumerate(sorted(set(names)))}
-        self.codes = np.array([self.values[name] for name in names], dtype=np.int32)[codes]
+        recoded = np.array([self.values[name] for name in names], np.min_scalar_type(len(names)))
+        self.codes = recoded[codes]
 
     def has(self, values: Sequence[str], rows: np.ndarray) -> np.ndarray:
         wanted = np.zeros(len(self.values), dtype=bool)
         wanted[[self.values[value] for value in values if value in self.values]] = True
-        return wanted[self.codes[rows]]
+        return wanted.take(self.codes.take(rows))
+
+    def split(self, texts: Ranked) -> dict[str, Ranked]:
+        """The rows of each value that occurs among `texts`."""
+        codes = self.codes.take(texts.rows)
+        order, sizes = codes.argsort(kind="stable"), np.bincount(codes, minlength=len(self.values))
+        return {
+            value: texts[order[end - size : end]]
+            for value, size, end in zip(self.values, sizes, sizes.cumsum(), strict=True)
+            if size
+        }
 
 
 class Pool:
-    """Rows of one class, indexed so that choosing a group costs about the group's size."""
+    """Rows of one class, from which groups are chosen."""
 
     def __init__(self, ranked: Ranked, facets: Mapping[str, Facet]) -> None:
         self.all, self._facets = ranked, facets
-        self._places: dict[str, dict[str, np.ndarray]] = {}
-        for name, facet in facets.items():
-            codes = facet.codes[ranked.rows]
-            ends = np.bincount(codes, minlength=len(facet.values)).cumsum()
-            parts = np.split(np.argsort(codes, kind="stable"), ends)[:-1]
-            self._places[name] = dict(zip(facet.values, parts, strict=True))
+        self._slices: dict[str, dict[str, Ranked]] = {}
+        self._last: list[tuple[tuple[str, Sequence[str]], Ranked]] = []
 
-    def count(self, facet: str, values: Sequence[str]) -> int:
-        return sum(map(len, self._parts(facet, values)))
+    def slices(self, facet: str) -> dict[str, Ranked]:
+        """One pass serves all of a facet's values, however many it has."""
+        if facet not in self._slices:
+            self._slices[facet] = self._facets[facet].split(self.all)
+        return self._slices[facet]
 
     def select(self, where: Where) -> Ranked:
-        if not where:
-            return self.all
-        narrowest, *others = sorted(where, key=lambda facet: self.count(facet, where[facet]))
-        parts = self._parts(narrowest, where[narrowest])
-        places = np.sort(np.concatenate([np.empty(0, dtype=int), *parts]), kind="stable")
-        for facet in others:
-            places = places[self._facets[facet].has(where[facet], self.all.rows[places])]
-        return self.all[places]
+        # Neighbouring cells tend to start with the same conditions, so the last steps are kept.
+        chosen = self.all
+        for depth, condition in enumerate(where.items()):
+            if depth >= len(self._last) or self._last[depth][0] != condition:
+                self._last[depth:] = [(condition, self._narrow(chosen, *condition))]
+            chosen = self._last[depth][1]
+        return chosen
 
-    def _parts(self, facet: str, values: Sequence[str]) -> list[np.ndarray]:
-        index = self._places[facet]
-        return [index[value] for value in set(values) if value in index]
+    def _narrow(self, texts: Ranked, facet: str, values: Sequence[str]) -> Ranked:
+        if not texts:
+            return texts
+        if texts is self.all and len(values) == 1:
+            return self.slices(facet).get(values[0]) or Ranked(texts.rows[:0], texts.scores[:0])
+        return texts[self._facets[facet].has(values, texts.rows).nonzero()[0]]
 
 
 class PlainTable:
@@ -88,7 +100,9 @@ class PlainTable:
     def _fits_humans(self, facet: str, values: Sequence[str]) -> bool:
         # Humans with no score count: what a group is set against must not vary by detector.
         unscored = self.unscored.select({facet: values})
-        return self.humans.count(facet, values) > 0 or not self._is_machine[unscored.rows].all()
+        return (
+            bool(self.humans.select({facet: values})) or not self._is_machine[unscored.rows].all()
+        )
 
 
 class RaidTable(PlainTable):
@@ -98,19 +112,12 @@ class RaidTable(PlainTable):
         return self.humans.select({"domain": where["domain"]} if "domain" in where else {})
 
     def strata(self, group: "Group", target: float) -> list[tuple[Ranked, OperatingPoint]]:
-        facet = self.facets["domain"]
-        domains = [
-            domain
-            for domain in dict.fromkeys(group.where.get("domain", facet.values))
-            if self.machines.count("domain", [domain]) or self.humans.count("domain", [domain])
-        ]
+        scored = self.machines.slices("domain") | self.humans.slices("domain")
+        domains = sorted(scored.keys() & group.where.get("domain", scored))
         # Every domain is searched before any is refused, so that all their rates get reported.
-        points = {domain: self._point(domain, target) for domain in domains}
-        codes = facet.codes[group.machines.rows]
-        return [
-            (group.machines[codes == facet.values[domain]], raid.accepted(point, domain))
-            for domain, point in points.items()
-        ]
+        found = {domain: self._point(domain, target) for domain in domains}
+        points = {domain: raid.accepted(point, domain) for domain, point in found.items()}
+        return [(machines, points[domain]) for domain, machines in group.machines_by_domain.items()]
 
     def _point(self, domain: str, target: float) -> OperatingPoint | None:
         key = slice_name("domain", domain), target
@@ -136,6 +143,12 @@ class Group:
         return self.table.machines.select(self.where)
 
     @cached_property
+    def machines_by_domain(self) -> dict[str, Ranked]:
+        if len(domains := self.where.get("domain", ())) == 1:
+            return {domains[0]: self.machines}
+        return self.table.facets["domain"].split(self.machines)
+
+    @cached_property
     def humans(self) -> Ranked:
         return self.table.humans.select(self.where)
 
@@ -153,6 +166,7 @@ class Group:
         return {"tp": tp, "fn": len(self.machines) - tp, "fp": fp, "tn": len(self.humans) - fp}
 
 
+@lru_cache
 def slice_name(facet: str, value: str) -> str:
     """`facet=value`, with URL escapes for whatever would break a table or an lm-eval key."""
     return f"{_escape(facet).replace('=', '%3D')}={_escape(value)}"

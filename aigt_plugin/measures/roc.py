@@ -31,7 +31,7 @@ class Ranked:
         return len(self.rows)
 
     def __getitem__(self, places: np.ndarray) -> Self:
-        return type(self)(self.rows[places], self.scores[places])
+        return type(self)(self.rows.take(places), self.scores.take(places))
 
     def count_flagged(self, threshold: float) -> int:
         return len(self) - int(self.scores.searchsorted(threshold))
@@ -116,6 +116,8 @@ def recall(strata: Sequence[tuple[Ranked, OperatingPoint]]) -> Measured:
     rows = np.concatenate([machines.rows for machines, _ in strata])
     influences = [(rows, influence_on_mean(flags))]
     for machines, point in strata:
-        spread = machines.scores.searchsorted(point.resampled_thresholds).std() / len(flags)
+        misses = machines.scores.searchsorted(point.resampled_thresholds)
+        deviations = misses - misses.sum() / len(misses)
+        spread = math.sqrt(deviations @ deviations / len(misses)) / len(flags)
         influences.append((point.humans.rows, spread * point.unit_influence))
     return Measured(np.count_nonzero(flags) / len(flags), influences)
