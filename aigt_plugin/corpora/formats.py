@@ -55,8 +55,11 @@ def _author(label: int, generator: str) -> dict[str, str]:
 
 
 def _label_key(label: str) -> str:
-    """Spreadsheets and data frames write 1 as 1.0, and true as TRUE."""
-    return re.sub(r"[\s_-]+(?=\D)", " ", re.sub(r"^(-?\d+)[.,]0+$", r"\1", label.strip())).lower()
+    """Spreadsheets and data frames write 1 as 1.0 or 1E+00, and true as TRUE."""
+    try:
+        return str(float(label.replace(",", "."))).removesuffix(".0")
+    except ValueError:
+        return re.sub(r"[\s_-]+", " ", label.strip()).lower()
 
 
 def _binary(label: str, *, machine: str) -> int:

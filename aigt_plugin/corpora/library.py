@@ -171,6 +171,8 @@ def _index(records: Records, layout: Layout, name: str) -> Rows:
 
     if not numbers:
         raise AigtError(f"{records.name} has no rows")
+    if (np.asarray(documents) == digest("")).all():
+        raise AigtError(f"{records.name}: the column {layout.text!r} is empty in every row")
     if pair := repeated(np.asarray(keys)):
         first, second = pair
         twice = id_at(first).removeprefix(f"{name}#")

@@ -197,8 +197,11 @@ class JsonLines(Records):
                 try:
                     record = self._parse(line)
                 except json.JSONDecodeError as error:
-                    cause = f"this is not a whole line of JSON ({error.msg}); is the file cut off?"
-                    raise self.fault(row, cause) from None
+                    raise self.fault(
+                        row,
+                        f"expected one whole JSON object, got {line.strip()!r:.40} ({error.msg}). "
+                        "The file is cut off, or is not JSON Lines",
+                    ) from None
                 except (ValueError, RecursionError) as error:
                     raise self.fault(row, str(error)) from None
                 yield row, start, self._position, record

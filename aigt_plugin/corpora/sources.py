@@ -40,8 +40,8 @@ class FileSpec(Schema):
     format: Literal["table", "mage", "m4", "raid", "pairs", "toefl"] = "table"
     hub: HubFile | None = None
     url: str | None = None
-    rows: int | None = Field(None, ge=0)
-    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    rows: int | None = Field(default=None, ge=0)
+    sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     licence: str | None = None
     text: str | None = None
     label: str | None = None

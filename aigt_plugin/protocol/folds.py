@@ -123,7 +123,7 @@ def _tests(catalogue: Catalogue) -> Iterator[tuple[str | None, Rows, Values]]:
     ):
         spare = humans & in_part(rows, spec.split, "test")
     for name in names:
-        left_out = {facet: (name,)}
+        left_out: Values = {facet: (name,)}
         own = matching(rows, left_out)
         # A generator has no humans of its own, so it is tested against those kept from training.
         yield name, rows.select(own if (own & humans).any() else own | spare), left_out

@@ -34,7 +34,7 @@ class Selection(Schema):
     """Drop the rows that match on any facet."""
     part: Literal["train", "valid", "test"] | None = None
     """Keep one part of the task's `split`."""
-    humans_up_to: int | None = Field(None, ge=0)
+    humans_up_to: int | None = Field(default=None, ge=0)
     """Number each domain's rows from 0 in file order, and drop the humans past this number."""
     balance_seed: int | None = None
     """Shuffle the humans with Python's `random`, and keep as many as there are machine rows."""
@@ -64,7 +64,7 @@ class StageSpec(Schema):
 
     train: Selection | None = None
     valid: Selection | None = None
-    epochs: int | None = Field(None, ge=1)
+    epochs: int | None = Field(default=None, ge=1)
 
 
 class Published(Schema):

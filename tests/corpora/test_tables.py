@@ -42,6 +42,7 @@ def test_every_kind_of_file_keeps_its_texts_as_written(tmp_path, suffix):
 
 @given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from('",\r\n')), min_size=1))
 def test_any_text_survives_a_csv_file(tmp_path_factory, texts):
+    texts = ["not empty", *texts]
     path = tmp_path_factory.getbasetemp() / "any.csv"
     write_csv(path, ["text", "label"], [(text, "ai") for text in texts])
     assert list(read(path).texts) == texts
@@ -77,7 +78,7 @@ def test_a_text_of_many_megabytes_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("labels", "machine_label", "expected"),
     [
-        ([0, 1, 1.0], 1, [0, 1, 1]),
+        ([0, 1, 1.0, "1E+00", "0,0"], 1, [0, 1, 1, 1, 0]),
         ([0, 1], "0", [1, 0]),
         ([True, False], True, [1, 0]),
         ([-1, 1], -1, [1, 0]),
@@ -114,6 +115,7 @@ def test_a_facet_that_only_later_records_have_is_kept(tmp_path):
         ("a.csv", "text,label\nx,ai\n".encode("utf-16"), "save.*UTF-8"),
         ("a.csv", "text,label\n", "has no rows"),
         ("a.csv", "", "is empty"),
+        ("a.csv", "text,label\n,ai\n ,human\n", "'text' is empty in every row"),
         ("a.jsonl", '{"text": "x", "label": "ai"}\n{"text": "cu', "row 2: .*cut off"),
         ("a.jsonl", '{"text": "x", "label": "ai"}\n{"label": "ai"}', "row 2: .*no column 'text'"),
         ("a.jsonl", '{"text": ["x"], "label": "ai"}', "row 1: expected one value"),
