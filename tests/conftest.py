@@ -23,4 +23,13 @@ def own_folders(tmp_path, monkeypatch):
     """No test sees the user's settings, data or cache."""
     for name in [name for name in os.environ if name.startswith("AIGT_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
     monkeypatch.setenv("AIGT_CACHE_DIR", str(tmp_path / "aigt-cache"))
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a small random GPT-2."""
+    import tiny
+
+    return tiny.save(tmp_path_factory.mktemp("tiny-gpt2"))

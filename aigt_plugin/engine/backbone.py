@@ -28,14 +28,14 @@ class Encoded(NamedTuple):
 class Backbone:
     """Nothing in this package changes `model`: other tasks in the same run may be using it."""
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any, revision: str | None = None) -> None:
         if not isinstance(model, torch.nn.Module) or not hasattr(model, "get_output_embeddings"):
             raise AigtError(
                 f"Expected a Hugging Face causal language model, got {type(model).__name__}."
             )
         self.model, self.tokenizer = model, tokenizer
         self.name: str = model.config.name_or_path or type(model).__name__
-        self.revision: str | None = getattr(model.config, "_commit_hash", None)
+        self.revision = _commit(self.name, revision)
         _require_causal_config(model.config, self.name)
         if model.get_output_embeddings() is None:
             raise not_causal(self.name, f"{type(model).__name__} has no output layer")
@@ -108,6 +108,14 @@ class Backbone:
             pending, characters = too_short, characters * 4
         return encoded
 
+    def opening(self, text: str, tokens: int) -> str:
+        """The part of `text` that its first `tokens` tokens spell."""
+        ids, cut = self.encode([text], tokens)[0]
+        if not cut:
+            return text
+        added = self.tokenizer.bos_token_id in self.tokenizer("")["input_ids"][:1]
+        return self.tokenizer.decode(ids[added:], clean_up_tokenization_spaces=False)
+
 
 SAFE: dict[str, Any] = {"trust_remote_code": False}
 """Without this, transformers offers to run a checkpoint's own code."""
@@ -122,6 +130,17 @@ def not_causal(name: str, reason: str) -> AigtError:
         f"{name} is not a causal language model: {reason}. "
         f"The detectors need next-token logits, such as those of {DEFAULT_MODEL}."
     )
+
+
+def _commit(name: str, revision: str | None) -> str | None:
+    """The commit that a hub model was loaded from, as its local copy records it."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+    except ValueError:  # A folder, not a hub id.
+        return None
+    return Path(config).parent.name if isinstance(config, str) and not Path(name).is_dir() else None
 
 
 def _require_causal_config(config: Any, name: str) -> None:

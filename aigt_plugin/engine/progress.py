@@ -3,7 +3,6 @@
 from tqdm.auto import tqdm
 
 
-
 class Progress:
     """Shows tokens a second and the time left, once a job has taken two seconds."""
 

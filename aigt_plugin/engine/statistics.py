@@ -184,7 +184,7 @@ def log_temp_norm(p: Tile, temperature: float) -> Tensor:
     return (p.shifted * (1 / temperature)).exp_().sum(-1).log() - p.log_total / temperature
 
 
-@statistic(setting="top_k")
+@statistic(setting="topk.k")
 def log_top_mass(p: Tile, k: int) -> Tensor:
     top = p.mass.topk(min(k, p.mass.shape[-1]), sorted=False).values
     return top.sum(-1).log() - p.log_total

@@ -82,6 +82,20 @@ class Features:
             for index in missing[keys[position]]:
                 yield index, tokens
 
+    def fill(self, texts: Sequence[str], columns: Collection[str], progress: bool = True) -> None:
+        """Store whatever these distinct texts lack, for as long as the store takes more."""
+        store = self.store
+        if store is None or store.full:
+            return
+        store.refresh()
+        keys = {index: text_key(text) for index, text in enumerate(texts)}
+        missing = [index for index, key in keys.items() if store.lacks(key, columns)]
+        wanted = ALWAYS_STORED.union(columns)
+        for position, tokens in self.engine.run(Picked(texts, missing), wanted, progress):
+            store.write(keys[missing[position]], tokens)
+            if store.full:
+                return
+
     def gather(self, texts: Sequence[str], columns: Collection[str]) -> list[TokenStats]:
         """A few texts' records, in order."""
         found = dict(self.stream(texts, columns, progress=False))

@@ -35,7 +35,9 @@ def open_folder(root: Path, engine: Engine) -> tuple[Path, Quantizer]:
                 Identity(**manifest["identity"]), tolerance(engine.precision)
             ):
                 device = engine.backbone.device
-                mean, spread = (torch.tensor(manifest[k], device=device) for k in ("mean", "spread"))
+                mean, spread = (
+                    torch.tensor(manifest[k], device=device) for k in ("mean", "spread")
+                )
                 return folder, Quantizer(mean, spread)
 
         quantizer = Quantizer.measure(engine)

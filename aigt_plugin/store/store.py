@@ -28,11 +28,16 @@ class Store:
         self.folder, self._quantizer = open_folder(root, engine)
         self._root, self._budget = root, budget
         self._shards = Shards(self.folder)
-        self._allowance, self._full = 0.0, False
+        self._allowance, self.full = 0.0, False
         self._second = ""
         if engine.second is not None:
             # The second model is told apart as a first one would be: by the folder it is given.
             self._second = "~" + short_digest(open_folder(root, engine.swapped())[0].name)
+
+    @property
+    def address(self) -> str:
+        """Names everything that the features depend on, but the text."""
+        return self.folder.name + self._second
 
     def room(self) -> float:
         """The bytes that may still be written."""
@@ -84,7 +89,7 @@ class Store:
         return replace(tokens, columns={**tokens.columns, HIDDEN: hidden})
 
     def _append(self, key: bytes, tokens: TokenStats, columns: list[str], body: bytes) -> None:
-        if self._full:
+        if self.full:
             return
         payload = tokens.ids.int().numpy().tobytes() + body
         names = tuple(map(self._stored_name, columns))
@@ -97,7 +102,7 @@ class Store:
             self._shards.append(key, len(tokens.ids), tokens.cut, names, payload)
             self._allowance -= size
         except OSError as error:
-            self._full = True
+            self.full = True
             logger.warning(
                 "The feature store in %s takes no more: %s. The run goes on, and recomputes "
                 "what is not stored.",

@@ -1,0 +1,36 @@
+"""`aigt extract`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from aigt_plugin.cli.options import DEFAULT_MODEL, Device, Model, launched, settings_from
+from aigt_plugin.errors import AigtError
+
+
+def extract(
+    context: typer.Context,
+    tasks: Annotated[str, typer.Argument(help="Tasks, groups or YAML files, with commas.")],
+    model: Model = DEFAULT_MODEL,
+    limit: Annotated[int | None, typer.Option(min=1, help="As lm-eval's --limit.")] = None,
+    device: Device = None,
+) -> None:
+    """Fill the feature store for tasks, on any number of GPUs and nodes."""
+    from aigt_plugin.corpora import Library
+    from aigt_plugin.harness.jobs import load_jobs
+    from aigt_plugin.protocol import run
+
+    jobs = [replace(job, limit=limit) for job in load_jobs(tasks, settings_from(context.args))]
+    resources, world = launched(model, device)
+    stores = [resources.features(job.settings).store for job in jobs]
+    if not all(stores):
+        raise AigtError(
+            "The feature store is off or cannot be written, so there is nothing to fill."
+        )
+    run.extract(jobs, resources, Library(), world)
+    if any(store and store.full for store in stores):
+        raise AigtError("The store is full. A task will compute what it lacks.")
+    engines = {resources.features(job.settings).engine for job in jobs}
+    tokens = sum(engine.tokens_run for engine in engines)
+    print(f"Process {world.rank + 1} of {world.size} ran {tokens:,} tokens. The store is ready.")

@@ -1,0 +1,70 @@
+"""The options that several commands share, and the settings as flags."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aigt_plugin.errors import AigtError
+
+if TYPE_CHECKING:
+    from aigt_plugin.detectors import Resources
+    from aigt_plugin.protocol.run import World
+
+DEFAULT_MODEL = "openai-community/gpt2"
+
+Model = Annotated[str, typer.Option(help="The backbone: a hub id or a folder.")]
+Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1. A GPU if there is one.")]
+
+WITH_SETTINGS: dict[str, Any] = {
+    "context_settings": {"allow_extra_args": True, "ignore_unknown_options": True},
+    "epilog": "Every setting is a flag too, after the first argument: --max-tokens 256, "
+    "--training.epochs 3, --temperature 0.7,0.8.",
+}
+
+_LISTS = ("detectors", "head", "lengths", "measures", "temperature")
+
+
+def settings_from(words: Sequence[str]) -> dict[str, Any]:
+    """`--a.b 1` is {"a": {"b": "1"}}. The settings turn each word into its own type."""
+    settings: dict[str, Any] = {}
+    remaining = iter(words)
+    for word in remaining:
+        flag, given, text = word.partition("=")
+        value: Any = text if given else next(remaining, None)
+        if not flag.startswith("--") or value is None:
+            raise AigtError(f"Expected a setting with its value, such as --seed 1, not {word!r}.")
+        *parents, name = flag[2:].replace("-", "_").split(".")
+        if value.startswith(("[", "{")):
+            try:
+                value = json.loads(value)
+            except ValueError as error:
+                raise AigtError(f"{flag}: {error}") from None
+        elif name in _LISTS and not parents and "," in value:
+            value = value.split(",")
+        place = settings
+        for parent in parents:
+            place = place.setdefault(parent, {})
+        if name in place:
+            raise AigtError(f"{flag} is given twice. Separate several values with commas.")
+        place[name] = value
+    return settings
+
+
+def launched(model: str, device: str | None) -> tuple["Resources", "World"]:
+    """This process's backbone, and its place among those that `accelerate launch` started."""
+    import datetime
+
+    import torch
+    from accelerate import PartialState
+
+    from aigt_plugin.detectors import Resources
+    from aigt_plugin.protocol.run import World
+
+    cpu = device == "cpu" or not torch.cuda.is_available()
+    state = PartialState(cpu=cpu, timeout=datetime.timedelta(weeks=52))
+    if state.num_processes > 1:
+        device = "cpu" if cpu else str(state.device)
+    world = World(state.process_index, state.num_processes, state.wait_for_everyone)
+    return Resources(model, device=device, stores=True), world

@@ -1,0 +1,88 @@
+"""`aigt submit`."""
+
+import datetime
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aigt_plugin.cli.options import DEFAULT_MODEL, Device, Model, launched, settings_from
+from aigt_plugin.errors import AigtError
+
+Link = Annotated[str | None, typer.Option(help="Shown on the leaderboard.")]
+
+
+class Leaderboard(StrEnum):
+    raid = "raid"
+
+
+def submit(
+    context: typer.Context,
+    leaderboard: Leaderboard,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The submission's folder.")],
+    detector: Annotated[str, typer.Option(help="Any one detector.")] = "pawn",
+    model: Model = DEFAULT_MODEL,
+    name: Annotated[str | None, typer.Option(help="The entry's name on the leaderboard.")] = None,
+    contact: Annotated[str | None, typer.Option(help="How to reach you. It is published.")] = None,
+    attacks: Annotated[
+        bool, typer.Option(help="All 672,000 rows, or the 56,000 clean ones.")
+    ] = True,
+    website: Link = None,
+    paper_link: Link = None,
+    huggingface_link: Link = None,
+    github_link: Link = None,
+    device: Device = None,
+) -> None:
+    """Score a leaderboard's hidden test set, and write the files to submit. Uploads nothing."""
+    from aigt_plugin.corpora import Library, read_unlabelled
+    from aigt_plugin.detectors.panel import Panel
+    from aigt_plugin.harness.jobs import load_jobs
+    from aigt_plugin.protocol import submission
+    from aigt_plugin.protocol.folds import select_training
+
+    given = settings_from(context.args)
+    if "detectors" in given:
+        raise AigtError("A submission is of one detector. Name it with --detector.")
+    (job,) = load_jobs(leaderboard, given | {"detectors": [detector]})
+    if (output / "results.json").exists():
+        raise AigtError(f"{output} holds a results.json, which the leaderboard refuses.")
+    resources, world = launched(model, device)
+    panel = Panel(job.settings, resources)
+    if len(panel.members) != 1:
+        raise AigtError("A submission has one score a text: one detector, temperature and length.")
+    name = name or f"{detector}-{Path(model).name}"
+    described = {
+        "date_released": datetime.date.today(),
+        "detector_name": name,
+        "contact_info": contact or "not given",
+        "website": website,
+        "paper_link": paper_link,
+        "huggingface_link": huggingface_link,
+        "github_link": github_link,
+    }
+    metadata = submission.Metadata.parse(described, "metadata")
+
+    library = Library()
+    rows = read_unlabelled(job.spec.files["hidden" if attacks else "hidden_none"], library)
+    stages = []
+    if panel.members[0].detector.learns and job.train_limit:
+        stages = select_training(
+            job.spec, library, train_limit=job.train_limit, seed=job.settings.seed
+        )
+    panel.fit(stages)
+    unscored = submission.submit(rows, panel, metadata, output, world)
+    if unscored is None:
+        return
+    print(f"Wrote predictions.json and metadata.json in {output}, for {len(rows):,} texts.")
+    if unscored:
+        print(f"{unscored:,} texts had no score, and were given the lowest one.")
+    if not rows.provenance["official"]:
+        print(f"{rows.provenance['file']} is not the official test file: do not submit this.")
+    if not contact:
+        print("Put your address in metadata.json as contact_info, or run again with --contact.")
+    folder = re.sub(r"[^A-Za-z0-9._-]+", "-", name)
+    print(
+        f"To submit, add both under leaderboard/submissions/{folder}/ in a fork of liamdugan/raid."
+    )

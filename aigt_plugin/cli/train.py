@@ -1,0 +1,76 @@
+"""`aigt train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aigt_plugin.cli.options import DEFAULT_MODEL, Device, Model, settings_from
+from aigt_plugin.errors import AigtError
+
+
+def train(
+    context: typer.Context,
+    source: Annotated[
+        str,
+        typer.Argument(
+            help="A task's name or YAML, or a labelled CSV, JSON Lines or Parquet file."
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The head's folder.")],
+    model: Model = DEFAULT_MODEL,
+    detector: Annotated[str, typer.Option(help="pawn, pawn_mpn or pawn_hsff.")] = "pawn",
+    text: Annotated[str | None, typer.Option(help="A file's column of texts.")] = None,
+    label: Annotated[str | None, typer.Option(help="A file's column of labels.")] = None,
+    machine_label: Annotated[
+        list[str] | None, typer.Option(help="The label that means machine, such as 1.")
+    ] = None,
+    licence: Annotated[str | None, typer.Option(help="The head's licence, for its card.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a head.")] = False,
+    device: Device = None,
+) -> None:
+    """Train a PAWN head on a frozen backbone."""
+    from aigt_plugin.corpora import Library, Stage, read_labelled, sample
+    from aigt_plugin.detectors import Resources
+    from aigt_plugin.protocol.folds import select_training
+    from aigt_plugin.protocol.heads import require_free, train_head
+    from aigt_plugin.settings import Settings
+
+    given = settings_from(context.args)
+    if "detectors" in given:
+        raise AigtError("A head is of one detector. Name it with --detector.")
+    given["detectors"] = [detector]
+    settings = Settings.layered(given)
+    require_free(output, overwrite)
+    resources = Resources(model, device=device, stores=True)
+
+    if Path(source).suffix not in ("", ".yaml") or (
+        Path(source).is_file() and not Path(source).suffix
+    ):
+        whole = read_labelled(
+            source, text=text, label=label, machine_label=machine_label, seed=settings.seed
+        )
+        parts = [sample(r, settings.train_limit, settings.seed) for r in (whole.train, whole.valid)]
+        stages = [Stage(parts[0], parts[1])]
+    else:
+        from aigt_plugin.harness.jobs import load_jobs
+
+        job, *others = load_jobs(source, given)
+        if others:
+            raise AigtError(f"{source} is a group. Name one of its folds, such as {job.name}.")
+        settings = job.settings
+        if job.spec.derive is None:
+            stages = select_training(
+                job.spec, Library(), base=job.base, train_limit=job.train_limit, seed=settings.seed
+            )
+        else:
+            stages = job.folds(resources, Library(), fit=True)[0].stages
+
+    head = train_head(stages, settings, resources, licence)
+    head.save(output)
+    last = head.config.stages[-1]
+    print(
+        f"Wrote {output}: a {detector} head for {head.config.backbone}, trained on "
+        f"{last['train']['human']:,} human and {last['train']['machine']:,} machine texts "
+        f"(epoch {last['training']['kept_epoch']} of {last['training']['epochs']} kept)."
+    )

@@ -1,0 +1,144 @@
+"""What a detector is, and the decorator that makes one from a formula."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import Any, ClassVar, Literal, Protocol
+
+import numpy as np
+from torch import Tensor
+
+from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.engine import HIDDEN, STATISTICS, TokenStats
+from aigt_plugin.errors import AigtError
+from aigt_plugin.settings import Settings
+
+
+class Labelled(Protocol):
+    """Rows to learn from. A label of 1 is machine."""
+
+    @property
+    def texts(self) -> Sequence[str]: ...
+    @property
+    def labels(self) -> np.ndarray: ...
+    @property
+    def facets(self) -> Any: ...
+    @property
+    def provenance(self) -> dict[str, Any]: ...
+
+
+class Stage(Protocol):
+    """One round of training. A later stage goes on from the one before."""
+
+    @property
+    def train(self) -> Labelled: ...
+    @property
+    def valid(self) -> Labelled: ...
+    @property
+    def epochs(self) -> int | None: ...
+
+
+class Unavailable(AigtError):
+    """The detector cannot run here. If the user did not name it, it is left out with a note."""
+
+
+class Detector(ABC):
+    """Making one is cheap and checks its settings; models are loaded in `fit` or `score`.
+
+    Scores are the published statistic with its published sign, and NaN where there is none.
+    """
+
+    name: ClassVar[str]
+    machine_is: ClassVar[Literal["low", "high"]] = "high"
+    natural_threshold: ClassVar[float | None] = None
+
+    learns = False
+    """Whether `fit` reads training rows, when there are some."""
+    has_epochs = False
+    """Whether it reads their features once an epoch, which a run's plan must allow time for."""
+
+    def __init__(self, settings: Settings, resources: Resources) -> None:
+        self.settings, self.resources = settings, resources
+        self.provenance: dict[str, Any] = {}
+        """Whatever a reader of the result must know, as JSON: checkpoints, heads, choices."""
+        self.seen: list[dict[str, list[str]]] = []
+        """For each model that was trained elsewhere, the facet values that it was trained on."""
+
+    def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
+        """The stages whose rows `fit` will read: none that it has a stored result for."""
+        return stages
+
+    def fit(self, stages: Sequence[Stage]) -> None:  # noqa: B027
+        """Called once before scoring. `stages` is empty when there is nothing to learn from."""
+
+
+class TokenDetector(Detector):
+    """Reads the backbone's record of a text, which it shares with all others of its kind."""
+
+    needs: tuple[str, ...]
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return frozenset(_column(name, self.settings) for name in self.needs)
+
+    @abstractmethod
+    def score(self, records: Sequence[TokenStats], texts: Sequence[str]) -> Iterable[float]:
+        """Each record has at least one scored token."""
+
+
+class TextDetector(Detector):
+    """Reads the texts for itself."""
+
+    @abstractmethod
+    def score(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Each text's score, and the count of tokens that it rests on. Memory stays bounded."""
+
+
+Formula = Callable[[TokenStats, Settings], Tensor | float | None]
+
+
+def detector(
+    *, machine_is: Literal["low", "high"], needs: Sequence[str], threshold: float | None = None
+) -> Callable[[Formula], type[TokenDetector]]:
+    """Turn a function of one text's statistics into a detector of the function's name.
+
+    The function returns None for a text that has no score. `threshold` is the natural one.
+    """
+
+    def build(formula: Formula) -> type[TokenDetector]:
+        def score(self: TokenDetector, records: Sequence[TokenStats], texts: Any) -> list[float]:
+            columns = self.columns
+            values = (formula(record.only(columns), self.settings) for record in records)
+            return [math.nan if value is None else float(value) for value in values]
+
+        members = {
+            "name": formula.__name__,
+            "machine_is": machine_is,
+            "natural_threshold": threshold,
+            "needs": tuple(needs),
+            "score": score,
+            "__doc__": formula.__doc__,
+            "__module__": formula.__module__,
+        }
+        return type(formula.__name__, (TokenDetector,), members)
+
+    return build
+
+
+def require_both_classes(labels: np.ndarray, what: str) -> None:
+    machine = int(np.sum(labels))
+    if machine in (0, len(labels)):
+        raise AigtError(
+            f"{what} needs both human and machine texts, and has {len(labels) - machine:,} human "
+            f"and {machine:,} machine."
+        )
+
+
+def _column(name: str, settings: Settings) -> str:
+    if name == HIDDEN:
+        return name
+    if name not in STATISTICS:
+        raise AigtError(f"Unknown statistic {name!r}; the valid ones are {', '.join(STATISTICS)}.")
+    setting = STATISTICS[name].setting
+    return name if setting is None else f"{name}@{attrgetter(setting)(settings)}"

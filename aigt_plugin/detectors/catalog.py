@@ -1,0 +1,66 @@
+"""Every detector by name: this package's, and those that other packages declare."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from aigt_plugin.detectors.base import Detector
+from aigt_plugin.errors import AigtError
+
+ENTRY_POINT_GROUP = "aigt_plugin.detectors"
+
+ONE_PASS = {
+    "temptest": "one_pass:temptest",
+    "topk_test": "one_pass:topk_test",
+    "fast_detectgpt": "one_pass:fast_detectgpt",
+    "log_likelihood": "one_pass:log_likelihood",
+    "entropy": "one_pass:entropy",
+    "rank": "one_pass:rank",
+    "log_rank": "one_pass:log_rank",
+    "lrr": "one_pass:lrr",
+    "gltr": "gltr:Gltr",
+    "telescope": "one_pass:telescope",
+    "specdetect": "one_pass:specdetect",
+    "lastde": "one_pass:lastde",
+}
+BUILT_IN = ONE_PASS | {
+    "pawn": "pawn.detector:Pawn",
+    "pawn_mpn": "pawn.detector:PawnMetricsOnly",
+    "pawn_hsff": "pawn.detector:PawnHiddenOnly",
+    "binoculars": "two_models:binoculars",
+    "fast_detectgpt_pair": "two_models:fast_detectgpt_pair",
+    "dna_detectllm": "two_models:dna_detectllm",
+    "irm": "two_models:irm",
+    "lapd": "two_models:lapd",
+    "detectgpt": "perturbation:DetectGpt",
+    "npr": "perturbation:Npr",
+    "phd": "phd:Phd",
+    "classifier": "classifier:Classifier",
+    "encoder": "encoder:Encoder",
+    "ngram": "ngram:Ngram",
+}
+
+
+def detector_names() -> list[str]:
+    return list(BUILT_IN | _added())
+
+
+def detector_class(name: str) -> type[Detector]:
+    """Imports only the detector that is asked for. No other package can take one of our names."""
+    if name in BUILT_IN:
+        point = EntryPoint(name, f"{__package__}.{BUILT_IN[name]}", ENTRY_POINT_GROUP)
+    elif name in _added():
+        point = _added()[name]
+    else:
+        valid = ", ".join(detector_names())
+        raise AigtError(f"Unknown detector {name!r}; the valid ones are {valid}.")
+    found = point.load()
+    if not (isinstance(found, type) and issubclass(found, Detector)):
+        raise AigtError(
+            f"The entry point {point.value} is not a detector: decorate it with @detector."
+        )
+    return found
+
+
+@cache
+def _added() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}

@@ -1,0 +1,176 @@
+"""The detectors that a run's settings name, scored together from one pass."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aigt_plugin.detectors.base import Detector, Stage, TextDetector, TokenDetector, Unavailable
+from aigt_plugin.detectors.catalog import ONE_PASS, detector_class
+from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.engine import TokenStats
+from aigt_plugin.engine.statistics import is_pair
+from aigt_plugin.errors import AigtError
+from aigt_plugin.settings import Settings
+from aigt_plugin.store import Picked
+
+logger = logging.getLogger(__name__)
+
+_CHUNK_TOKENS = 4096
+
+
+@dataclass(frozen=True)
+class Member:
+    """One column of results: `temptest`, `temptest@0.7`, or `temptest:50` for 50 tokens."""
+
+    label: str
+    detector: Detector
+    length: int | None
+
+    @property
+    def sign(self) -> int:
+        """Turns the published statistic into a machine score, and back."""
+        return 1 if self.detector.machine_is == "high" else -1
+
+    @property
+    def natural_threshold(self) -> float | None:
+        threshold = self.detector.natural_threshold
+        return None if threshold is None else float(self.sign * threshold)
+
+
+@dataclass(frozen=True)
+class Scores:
+    machine: dict[str, np.ndarray]
+    """By label: float64, higher for machine text, NaN for a text with no score."""
+    n_tokens: np.ndarray
+    cut: np.ndarray
+
+
+class Panel:
+    def __init__(self, settings: Settings, resources: Resources) -> None:
+        self.settings, self.resources = settings, resources
+        self.notes: list[str] = []
+        every = [*ONE_PASS, "pawn"]
+        names = [n for given in settings.detectors for n in (every if given == "all" else [given])]
+        self.members = [
+            Member(label if length is None else f"{label}:{length}", detector, length)
+            for name in dict.fromkeys(names)
+            for label, detector in self._variants(name)
+            for length in dict.fromkeys(settings.lengths or [None])
+        ]
+        if max(settings.lengths, default=0) > settings.max_tokens:
+            raise AigtError(f"lengths go past max_tokens, which is {settings.max_tokens}.")
+        paired = [each.label for each in self.members if any(map(is_pair, columns_of([each])))]
+        if paired and settings.second_model is None:
+            raise AigtError(
+                f"{paired[0]} needs the setting second_model: the sampling (observer, base) model "
+                "that goes with the backbone, which is the scoring (performer, instruct) model."
+            )
+
+    def _variants(self, name: str) -> Iterator[tuple[str, Detector]]:
+        kind, temperatures = detector_class(name), self.settings.temperature
+        if isinstance(temperatures, tuple) and "log_temp_norm" in getattr(kind, "needs", ()):
+            for each in dict.fromkeys(temperatures):
+                settings = self.settings.model_copy(update={"temperature": each})
+                yield f"{name}@{each}", kind(settings, self.resources)
+        else:
+            yield name, kind(self.settings, self.resources)
+
+    def fit(self, stages: Sequence[Stage], only: Sequence[Member] | None = None) -> None:
+        """Make the detectors ready. One that cannot run, and was not named, is left out."""
+        named = self.settings.detectors if "detectors" in self.settings.model_fields_set else ()
+        for detector in dict.fromkeys(
+            each.detector for each in (self.members if only is None else only)
+        ):
+            try:
+                detector.fit(stages if detector.learns else ())
+            except Unavailable as error:
+                if detector.name in named:
+                    raise
+                self.members = [each for each in self.members if each.detector is not detector]
+                self.notes.append(f"{detector.name} is left out. {error}")
+                logger.warning(self.notes[-1])
+
+    def score(
+        self,
+        texts: Sequence[str],
+        only: Sequence[Member] | None = None,
+        context: np.ndarray | None = None,
+        progress: bool = True,
+    ) -> Scores:
+        """`context` counts each text's first tokens that the backbone reads but nothing scores."""
+        members = self.members if only is None else only
+        scores = Scores(
+            {each.label: np.full(len(texts), np.nan) for each in members},
+            np.zeros(len(texts), np.int64),
+            np.zeros(len(texts), bool),
+        )
+        for member in members:
+            if isinstance(member.detector, TextDetector):
+                if context is not None:
+                    raise AigtError(f"{member.label} cannot score a text after a given context.")
+                published, counts = member.detector.score(self._shortened(texts, member.length))
+                scores.machine[member.label][:] = member.sign * published
+                np.maximum(scores.n_tokens, counts, out=scores.n_tokens)
+
+        if columns := columns_of(members):
+            chunk, tokens = {}, 0
+            for index, record in self.resources.features(self.settings).stream(
+                texts, columns, progress
+            ):
+                if context is not None:
+                    record = record.window(max(context[index] - 1, 0))
+                scores.n_tokens[index], scores.cut[index] = len(record), record.cut
+                if len(record):
+                    chunk[index], tokens = record, tokens + len(record)
+                if tokens >= _CHUNK_TOKENS:
+                    self._score_chunk(members, chunk, texts, scores)
+                    chunk, tokens = {}, 0
+            if chunk:
+                self._score_chunk(members, chunk, texts, scores)
+
+        for label, values in scores.machine.items():
+            if np.isinf(values).any():
+                raise AigtError(f"{label} gave text {np.isinf(values).argmax()} an infinite score.")
+        return scores
+
+    def _score_chunk(
+        self,
+        members: Sequence[Member],
+        chunk: dict[int, TokenStats],
+        texts: Sequence[str],
+        scores: Scores,
+    ) -> None:
+        indices = list(chunk)
+        for member in members:
+            if isinstance(member.detector, TokenDetector):
+                records = list(chunk.values())
+                if member.length is not None:
+                    records = [record.window(0, member.length) for record in records]
+                own = self._shortened(Picked(texts, indices), member.length)
+                published = np.fromiter(member.detector.score(records, own), np.float64)
+                scores.machine[member.label][indices] = member.sign * published
+
+    def _shortened(self, texts: Sequence[str], length: int | None) -> Sequence[str]:
+        return texts if length is None else _Openings(texts, length, self.resources)
+
+
+class _Openings(Sequence[str]):
+    """Each text's first tokens, as text."""
+
+    def __init__(self, texts: Sequence[str], length: int, resources: Resources) -> None:
+        self._texts, self._length, self._backbone = texts, length, resources.backbone
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __getitem__(self, index):  # type: ignore[no-untyped-def]
+        if isinstance(index, slice):
+            return Picked(self, range(len(self))[index])
+        return self._backbone.opening(self._texts[index], self._length)
+
+
+def columns_of(members: Sequence[Member]) -> frozenset[str]:
+    detectors = [each.detector for each in members if isinstance(each.detector, TokenDetector)]
+    return frozenset().union(*(detector.columns for detector in detectors))

@@ -1,0 +1,146 @@
+"""PAWN as a detector: given heads, a head trained on the spot, or the built-in one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from aigt_plugin.detectors.base import Stage, TokenDetector, Unavailable
+from aigt_plugin.detectors.pawn.head import BUILT_IN, Head
+from aigt_plugin.detectors.pawn.network import NETWORKS
+from aigt_plugin.detectors.pawn.trained import Request
+from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.engine import Engine, TokenStats
+from aigt_plugin.errors import AigtError
+from aigt_plugin.settings import Settings
+
+
+class Pawn(TokenDetector):
+    """The logit of a small network that weighs each token's metrics by its hidden states."""
+
+    name = "pawn"
+    natural_threshold = 0
+    has_epochs = True
+
+    def __init__(self, settings: Settings, resources: Resources) -> None:
+        super().__init__(settings, resources)
+        if settings.head and settings.init_head:
+            raise AigtError("Give head, which is used frozen, or init_head, which is trained on.")
+        self.needs = NETWORKS[self.name].needs
+        self._given = self._own(settings.head)
+        self._start = self._own([settings.init_head] if settings.init_head else [])
+        self.learns = not self._given
+        self.heads: list[Head] = []
+        self._elsewhere: list[Head] = []
+
+    def _own(self, sources: Sequence[str]) -> dict[str, Head]:
+        """The heads that are of this detector. The others must be of another one in the run."""
+        heads = {source: Head.load(source) for source in sources}
+        for source, head in heads.items():
+            wanted = {
+                *self.settings.detectors,
+                *(["pawn"] if "all" in self.settings.detectors else []),
+            }
+            if head.config.detector not in wanted:
+                raise AigtError(
+                    f"{source} is a {head.config.detector} head, not a {self.name} one."
+                )
+        return {source: head for source, head in heads.items() if head.config.detector == self.name}
+
+    @property
+    def _engine(self) -> Engine:
+        return self.resources.features(self.settings).engine
+
+    def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
+        head = self._initial()
+        for index, stage in enumerate(stages):
+            head = Request(self.name, stage, head, self.settings, self.resources).cached()
+            if head is None:
+                return stages[index:]
+        return ()
+
+    def fit(self, stages: Sequence[Stage]) -> None:
+        if stages:
+            head = self._initial()
+            for stage in stages:
+                head = Request(self.name, stage, head, self.settings, self.resources).head()
+            assert head is not None
+            sources = {"trained by this task": head}
+        elif self._start:
+            raise AigtError(
+                "init_head needs rows to train on. To use it as it is, give it as head."
+            )
+        else:
+            sources = self._given or {"builtin": self._built_in()}
+        self._seat(sources)
+        self.provenance = {
+            "heads": [
+                {
+                    "source": source,
+                    "borrowed": not stages,
+                    "backbone": head.config.backbone,
+                    "sha256": head.config.weights_sha256,
+                }
+                for source, head in sources.items()
+            ],
+            "fitted_on": [s["train"] for head in sources.values() for s in head.config.stages],
+        }
+        # What a task trains on never holds what it tests, so only borrowed heads are on record.
+        borrowed = self._start if stages else sources
+        self.seen = [head.config.seen for head in borrowed.values()]
+
+    def _initial(self) -> Head | None:
+        for source, head in self._start.items():
+            if reason := head.mismatch(self._engine):
+                raise AigtError(f"The head {source} {reason}.")
+            return head
+        return None
+
+    def _built_in(self) -> Head:
+        advice = "Train one with `aigt train`, and give it as the setting head."
+        if not (BUILT_IN / self.name).is_dir():
+            raise Unavailable(f"There is no {self.name} head, and nothing to train on. {advice}")
+        head = Head.load("builtin", self.name)
+        if reason := head.mismatch(self._engine):
+            raise Unavailable(
+                f"There is nothing to train on, and the built-in head {reason}. {advice}"
+            )
+        return head
+
+    def _seat(self, sources: dict[str, Head]) -> None:
+        """In an ensemble, a head of another backbone runs on the one that it names."""
+        reasons = {source: head.mismatch(self._engine) for source, head in sources.items()}
+        self.heads = [sources[source] for source, reason in reasons.items() if reason is None]
+        self._elsewhere = []
+        for source, reason in reasons.items():
+            head = sources[source]
+            if reason and self.heads:
+                reason = head.mismatch(
+                    self.resources.features(self.settings, head.config.backbone).engine
+                )
+                self._elsewhere.append(head)
+            if reason:
+                raise AigtError(f"The head {source} {reason}.")
+
+    def score(self, records: Sequence[TokenStats], texts: Sequence[str]) -> np.ndarray:
+        device = self.resources.device
+        logits = [np.array(head.logits(records, device)) for head in self.heads]
+        for head in self._elsewhere:
+            own = self.resources.features(self.settings, head.config.backbone).gather(
+                texts, self.needs
+            )
+            logits.append(np.full(len(own), np.nan))
+            if scored := [index for index, record in enumerate(own) if len(record)]:
+                logits[-1][scored] = head.logits([own[index] for index in scored], device)
+        return np.mean(logits, axis=0)
+
+
+class PawnMetricsOnly(Pawn):
+    """PAWN without its weights: features of the metrics, averaged over tokens."""
+
+    name = "pawn_mpn"
+
+
+class PawnHiddenOnly(Pawn):
+    """PAWN without its metrics: features of the hidden states, averaged over tokens."""
+
+    name = "pawn_hsff"

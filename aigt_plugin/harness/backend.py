@@ -1,0 +1,35 @@
+"""Answers all of a run's detection requests with the model that lm-eval has loaded."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from aigt_plugin.detectors import Resources
+from aigt_plugin.engine import Backbone
+from aigt_plugin.errors import AigtError
+from aigt_plugin.protocol.outcome import Outcome
+from aigt_plugin.protocol.run import World, run
+
+
+def backbone_of(lm: Any) -> Backbone:
+    import torch
+
+    model, tokenizer = getattr(lm, "model", None), getattr(lm, "tokenizer", None)
+    if not isinstance(model, torch.nn.Module) or tokenizer is None:
+        raise AigtError(
+            f"The lm-eval back end {type(lm).__name__} does not expose next-token logits, which "
+            "the detectors need. Use --model hf."
+        )
+    return Backbone(model, tokenizer, getattr(lm, "revision", None))
+
+
+def answer(lm: Any, requests: Sequence[Any]) -> list[Outcome | None]:
+    """Each process gets one request a task. The first process ends up with every outcome."""
+    tasks = [request.task for request in requests]
+    distinct = list(dict.fromkeys(tasks))
+    resources = Resources(backbone_of(lm), stores=True)
+    world = World(lm.rank, lm.world_size, lm.barrier)
+    outcomes = run([task.job for task in distinct], resources, distinct[0].library, world)
+    if world.size > 1:
+        shares = lm.gather_object(outcomes, dst=0) or []
+        outcomes = {name: each for share in shares if share for name, each in share.items()}
+    return [outcomes.get(task.job.name) if world.rank == 0 else None for task in tasks]

@@ -1,0 +1,29 @@
+"""A task's or a group's jobs by name, for the commands that run without lm-eval's evaluator."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from lm_eval.tasks import TaskManager
+
+from aigt_plugin.errors import AigtError
+from aigt_plugin.harness.task import DetectionTask
+from aigt_plugin.locations import bundled
+from aigt_plugin.protocol.run import Job
+from aigt_plugin.settings import Settings
+
+
+def load_jobs(names: str, settings: Mapping[str, Any]) -> list[Job]:
+    """`names` is a comma-separated list of our tasks and groups, or of YAML files."""
+    Settings.layered(settings)
+    manager = TaskManager(
+        include_path=bundled("tasks"), include_defaults=False, metadata={"aigt": dict(settings)}
+    )
+    listed = names.split(",")
+    for name in listed:
+        if name not in manager.all_tasks and not (name.endswith(".yaml") and Path(name).is_file()):
+            raise AigtError(f"{name} is neither a file nor a task. `lm_eval ls tasks` lists those.")
+    tasks = manager.load(listed)["tasks"].values()
+    if not all(isinstance(task, DetectionTask) for task in tasks):
+        raise AigtError(f"{names} is not a detection task.")
+    return [task.job for task in tasks]

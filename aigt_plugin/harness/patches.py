@@ -1,0 +1,85 @@
+"""Every change that this package makes to lm-eval and `evaluate`. None touches others' tasks."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from aigt_plugin.locations import bundled
+
+NAMESPACE = "aigt/"
+REQUEST_TYPE = "aigt_detect"
+
+
+def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """Replace `owner.name` by `wrapper(original, ...)`, once."""
+    original = getattr(owner, name)
+    if getattr(original, "wrapped_by_aigt", False):
+        return
+
+    @functools.wraps(original)
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, *args, **kwargs)
+
+    wrapped.wrapped_by_aigt = True  # type: ignore[attr-defined]
+    setattr(owner, name, wrapped)
+
+
+def list_our_tasks(manager: ModuleType) -> None:
+    """Our folder comes first in `include_path`, so that a user's own YAML can override ours."""
+
+    def init(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+        call = inspect.signature(original).bind(*args, **kwargs)
+        given, ours = call.arguments.get("include_path") or [], bundled("tasks")
+        given = list(given) if isinstance(given, list | tuple) else [given]
+        if call.arguments.get("include_defaults", True) and ours.is_dir():
+            call.arguments["include_path"] = [str(ours), *given]
+        original(*call.args, **call.kwargs)
+
+    _wrap(manager.TaskManager, "__init__", init)
+
+
+def load_our_metrics(loading: ModuleType) -> None:
+    """`aigt/...` never reaches the hub, where a stranger could own the name."""
+
+    def factory(original: Callable[..., Any], path: Any, *args: Any, **kwargs: Any) -> Any:
+        ours = isinstance(path, str) and path.lower().startswith(NAMESPACE)
+        if not ours or os.path.isfile(path):  # noqa: PTH113
+            return original(path, *args, **kwargs)
+        from aigt_plugin.harness.metric import module_for
+
+        return loading.ImportableModule(module_for(path[len(NAMESPACE) :]), hash="aigt")
+
+    _wrap(loading, "evaluation_module_factory", factory)
+
+
+def run_our_tasks() -> None:
+    """Applied when one of our tasks is built, so `--include_path` works without the hook."""
+    from lm_eval import evaluator, evaluator_utils
+    from lm_eval.api.group import Group
+    from lm_eval.api.model import LM
+
+    from aigt_plugin.harness import backend, table
+    from aigt_plugin.harness.task import DetectionTask
+
+    def evaluate(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        given = inspect.signature(original).bind(*args, **kwargs).arguments
+        tasks = given["task_dict"].get("tasks", {}).values()
+        if any(isinstance(task, DetectionTask) for task in tasks):
+            backend.backbone_of(given["lm"])  # Refuse it before other tasks have done their work.
+        return original(*args, **kwargs)
+
+    def aggregations(original: Callable[..., Any], task: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(task, DetectionTask):  # Our figures are of a corpus, not means of documents.
+            return table.cells(task.outcome.estimates), task.outcome.rows
+        return original(task, *args, **kwargs)
+
+    def aggregate(original: Callable[..., Any], group: Any, *args: Any, **kwargs: Any) -> Any:
+        return original(group, *args, **kwargs) | table.group_row(group)
+
+    setattr(LM, REQUEST_TYPE, backend.answer)
+    _wrap(evaluator, "evaluate", evaluate)
+    _wrap(evaluator_utils, "_compute_task_aggregations", aggregations)
+    _wrap(Group, "aggregate", aggregate)

@@ -1,0 +1,43 @@
+"""Our figures as the rows of lm-eval's table."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from aigt_plugin.errors import AigtError
+from aigt_plugin.measures import Estimate
+from aigt_plugin.protocol.outcome import averaged
+
+NO_VALUE = "N/A"
+
+
+def cells(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    """lm-eval prints no row for a task without a figure, so an empty one shows its 0 rows."""
+    found: dict[str, Any] = {} if estimates else {"rows,none": 0}
+    for key, estimate in estimates.items():
+        for name, value in ((key, estimate.value), (f"{key}_stderr", estimate.stderr)):
+            found[f"{name},none"] = NO_VALUE if value is None else float(value)
+    return found
+
+
+def alias(name: str, caveats: Iterable[str]) -> str:
+    listed = "; ".join(dict.fromkeys(caveats))
+    return f"{name} ({listed})" if listed else name
+
+
+def group_row(group: Any) -> dict[str, Any]:
+    """The average of a group whose metadata has `aigt_average`, over the folds that have rows."""
+    how = (group.metadata or {}).get("aigt_average")
+    if how is None:
+        return {}
+    if how not in ("weighted", "plain"):
+        raise AigtError(f"{group.name}: aigt_average is weighted or plain, not {how!r}.")
+    outcomes = [task.outcome for task in group.get_all_tasks()]
+    ran = [outcome for outcome in outcomes if outcome.rows]
+    caveats = [caveat for outcome in ran for caveat in outcome.provenance["caveats"]]
+    if len(ran) < len(outcomes):
+        caveats.insert(0, f"only {len(ran)} of {len(outcomes)} folds have rows")
+    sizes = [outcome.rows for outcome in ran]
+    means = averaged([outcome.estimates for outcome in ran], sizes if how == "weighted" else None)
+    return {"alias": alias(group.alias or group.name, caveats), "sample_len": sum(sizes)} | cells(
+        means
+    )

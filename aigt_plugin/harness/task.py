@@ -1,0 +1,156 @@
+"""A declared detection task, as lm-eval sees it.
+
+It makes one request. Which rows it tests is known only once that has been answered, since some
+tasks have the backbone write them, so the rows become lm-eval's documents afterwards.
+"""
+
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from lm_eval.api.instance import Instance
+from lm_eval.api.task import ConfigurableTask
+from lm_eval.config.task import TaskConfig
+
+from aigt_plugin.corpora import Library
+from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors.panel import Panel
+from aigt_plugin.errors import AigtError
+from aigt_plugin.harness import patches, table
+from aigt_plugin.measures import MEASURES
+from aigt_plugin.protocol.folds import select
+from aigt_plugin.protocol.outcome import Outcome
+from aigt_plugin.protocol.run import Job
+from aigt_plugin.protocol.samples import Samples
+from aigt_plugin.protocol.spec import TaskSpec
+from aigt_plugin.settings import Settings
+
+_HOST_KEYS = ("task", "task_alias", "description", "metadata")
+_IGNORED_KEYS = ("class", "tag", "num_fewshot")
+
+
+class DetectionTask(ConfigurableTask):
+    VERSION = 1
+    OUTPUT_TYPE = patches.REQUEST_TYPE
+
+    _waiting_library: ClassVar[Any] = None
+    outcome: Outcome
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        # The base class would download and template a data set.
+        patches.run_our_tasks()
+        own = {k: v for k, v in config.items() if k not in _HOST_KEYS + _IGNORED_KEYS}
+        host = {key: config[key] for key in _HOST_KEYS if key in config}
+        metadata = dict(host.pop("metadata", None) or {})
+        self._config = TaskConfig(**host, metadata=metadata, output_type="loglikelihood")
+        self._instances: Sequence[Any] = []
+        self._library: Library | None = None
+
+        source = Path(metadata.get("config_source", "inline"))
+        origin = str(source) if source.is_file() else config["task"]
+        spec = TaskSpec.parse(own, origin)
+        Settings.layered(spec.settings, origin=f"{origin}: settings")
+        settings = Settings.layered(spec.settings, metadata.get("aigt"), origin="--metadata aigt")
+        self.job = Job(config["task"], spec, settings, source.parent if source.is_file() else None)
+        _refuse_misplaced_settings(metadata)
+        Panel(settings, Resources(None))
+        _ = self.job.report
+
+    @property
+    def library(self) -> Library:
+        """One for all tasks that have not run yet, so that a file is read once a run."""
+        if self._library is None:
+            waiting = DetectionTask._waiting_library
+            self._library = (waiting and waiting()) or Library()
+            DetectionTask._waiting_library = weakref.ref(self._library)
+        return self._library
+
+    @property
+    def eval_docs(self) -> range:
+        """lm-eval reads only its length: for a fractional `--limit`, and to report the full size."""
+        if hasattr(self, "outcome"):
+            return range(sum(f["test"]["rows_selected"] for f in self.outcome.provenance["folds"]))
+        job = self.job
+        if job.spec.derive is not None or job.spec.leave_one_out:
+            raise AigtError(f"{job.name} takes --limit as a count of rows, not as a share.")
+        return range(len(select(job.spec, self.library, base=job.base, fit=False)[0].test))
+
+    def build_all_requests(
+        self, *, limit: int | None = None, samples: Any = None, **_: Any
+    ) -> None:
+        if samples:
+            raise AigtError(f"{self.job.name} takes --limit, which is stratified, not --samples.")
+        self.job = replace(self.job, limit=limit)
+        request = Instance(patches.REQUEST_TYPE, {}, (self.job.name,), 0, (self.job.name, 0, 1))
+        request.task = self
+        self._instances = [request]
+
+    def apply_filters(self) -> None:
+        """Turn the answer into documents. Only the first process has any."""
+        outcome = self._instances[0].resps[0]
+        self._library = DetectionTask._waiting_library = None
+        self._instances = [_Answered(None, 0, 0)]
+        if outcome is None:
+            return
+        self.outcome = outcome
+        rows = [(each, row) for each in outcome.samples for row in range(len(each))]
+        self._instances = [_Answered(*row, at) for at, row in enumerate(rows)] or self._instances
+        self.config.metadata["aigt"] = outcome.provenance
+        name = self.config.task_alias or self.job.name
+        self.config.task_alias = table.alias(name, outcome.provenance["caveats"])
+
+    def doc_iterator(self, **_: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+        return ((each.doc_id, each.doc) for each in self._instances if each.samples is not None)
+
+    def doc_to_target(self, doc: dict[str, Any], doc_to_target: Any = None) -> str:
+        return {0: "human", 1: "machine"}.get(doc.get("label", -1), "")
+
+    def process_results(self, doc: Any, results: Any) -> dict[str, Any]:
+        return {}
+
+    def aggregation(self) -> dict[str, Any]:
+        return {}
+
+    def higher_is_better(self) -> dict[str, bool]:
+        return {key: MEASURES[key.split("/")[1]].higher_is_better for key in self.outcome.estimates}
+
+    def override_metric(self, metric_name: str) -> None:
+        """`--predict_only` changes nothing: the figures cost nothing beside the scores."""
+
+    def set_fewshot_seed(self, seed: int | None = None) -> None:
+        """There are no prompts."""
+
+    def __repr__(self) -> str:
+        return f"DetectionTask({self.job.name})"
+
+
+class _Answered:
+    """What lm-eval reads of an answered request, made on demand: a task may have a million."""
+
+    __slots__ = ("doc_id", "row", "samples")
+    idx = 0
+    resps: ClassVar[list[Any]] = []
+    filtered_resps: ClassVar[dict[str, list[Any]]] = {"none": []}
+
+    def __init__(self, samples: Samples | None, row: int, doc_id: int) -> None:
+        self.samples, self.row, self.doc_id = samples, row, doc_id
+
+    @property
+    def doc(self) -> dict[str, Any]:
+        return {} if self.samples is None else self.samples[self.row]
+
+    @property
+    def args(self) -> tuple[str]:
+        return ("" if self.samples is None else self.samples.ids[self.row],)
+
+    arguments = args
+
+
+def _refuse_misplaced_settings(metadata: dict[str, Any]) -> None:
+    # lm-eval puts the model's arguments here too, and some share a name with a setting.
+    for name in metadata.keys() & (
+        Settings.model_fields.keys() - {"seed", "temperature", "max_tokens"}
+    ):
+        raise AigtError(f'Settings go under "aigt": --metadata \'{{"aigt": {{"{name}": ...}}}}\'')

@@ -1,0 +1,1 @@
+"""Runs a declared task: select, fit, score, measure."""

@@ -1,0 +1,105 @@
+"""A task's result: its figures, their provenance, and what keeps it from being official."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aigt_plugin.measures import Estimate, average
+from aigt_plugin.measures.groups import slice_name
+from aigt_plugin.protocol.provenance import panel_provenance
+from aigt_plugin.protocol.samples import Samples
+from aigt_plugin.protocol.spec import TaskSpec
+from aigt_plugin.protocol.trial import FoldResult, Trial
+from aigt_plugin.settings import Settings
+
+
+@dataclass(frozen=True)
+class Outcome:
+    estimates: dict[str, Estimate]
+    """By `<detector>/<measure>`, and `<detector>/<measure>/<slice>`."""
+    provenance: dict[str, Any]
+    samples: list[Samples]
+
+    @property
+    def rows(self) -> int:
+        return sum(map(len, self.samples))
+
+
+def outcome_of(
+    spec: TaskSpec, settings: Settings, trials: Sequence[Trial], results: Sequence[FoldResult]
+) -> Outcome:
+    ran = [result for result in results if not result.record["skipped"]]
+    estimates = averaged([result.estimates for result in ran], None)
+    if spec.leave_one_out:
+        for result in ran:
+            name = slice_name(spec.leave_one_out, result.record["name"])
+            estimates |= {f"{key}/{name}": value for key, value in result.estimates.items()}
+
+    records = [result.record for result in results]
+    provenance = panel_provenance(trials[0].panel)
+    del provenance["detectors"]  # Each fold has its own.
+    notes = [note for trial in trials for note in trial.panel.notes]
+    caveats = list(dict.fromkeys(_caveats(spec, settings, provenance, records)))
+    provenance |= {
+        "notes": list(dict.fromkeys(notes)),
+        "folds": records,
+        "official_data": all(rows["official"] for each in records for _, rows in _used(each)),
+        "official": not caveats,
+        "caveats": caveats,
+        "report": trials[0].report.model_dump(mode="json"),
+        "published": [each.model_dump(mode="json") for each in spec.published],
+        "licence": spec.licence,
+        "citation": spec.citation,
+    }
+    samples = [result.samples for result in ran if result.samples is not None]
+    return Outcome(estimates, provenance, samples)
+
+
+def averaged(
+    folds: Sequence[Mapping[str, Estimate]], weights: Sequence[float] | None
+) -> dict[str, Estimate]:
+    """The figures that every fold has. A fold reports no coverage when it is complete."""
+    if len(folds) == 1:
+        return dict(folds[0])
+    means = {}
+    for key in dict.fromkeys(key for fold in folds for key in fold):
+        complete = Estimate(1.0, 0.0) if key.endswith("/coverage") else None
+        parts = [estimate for fold in folds if (estimate := fold.get(key, complete))]
+        if len(parts) == len(folds):
+            means[key] = average(parts, weights)
+    return means
+
+
+def _used(record: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    yield "test", record["test"]
+    for stage in record.get("stages", ()):
+        yield from (("training", rows) for rows in stage.values())
+
+
+def _caveats(
+    spec: TaskSpec,
+    settings: Settings,
+    provenance: Mapping[str, Any],
+    records: Sequence[Mapping[str, Any]],
+) -> Iterator[str]:
+    """Each way in which the figures are not the benchmark's own, in a few words for the table."""
+    for record in records:
+        if record["skipped"]:
+            yield f"{record['name']}: {record['skipped']}" if record["name"] else record["skipped"]
+            continue
+        for role, rows in _used(record):
+            if rows["sampled"]:
+                yield f"sampled {role} rows"
+            if not rows["official"]:
+                yield f"unofficial {role} data"
+        for label, detector in record["detectors"].items():
+            if seen := [v for values in detector["has_seen_held_out"].values() for v in values]:
+                yield f"{label} has seen held-out {' '.join(seen)}"
+            if spec.stages() and any(head["borrowed"] for head in detector.get("heads", ())):
+                yield f"{label} trained elsewhere"
+    declared = Settings.layered(spec.settings)
+    if (cut := provenance.get("max_tokens", settings.max_tokens)) != declared.max_tokens:
+        yield f"cut at {cut} tokens"
+    for name in ("generator", "paraphraser") if spec.derive else ():
+        if getattr(settings, name) != getattr(declared, name):
+            yield f"other {name} settings"

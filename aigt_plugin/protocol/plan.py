@@ -1,0 +1,150 @@
+"""Fills the feature store for a whole run at once, after saying what that will cost."""
+
+import sys
+import time
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from aigt_plugin.corpora import Rows
+from aigt_plugin.engine import HIDDEN
+from aigt_plugin.store import Features, Picked, text_key
+from aigt_plugin.store.features import ALWAYS_STORED
+
+_TEXTS_TO_COUNT = 256
+_SECONDS_TO_MEASURE = 3
+# Training reads a token forward and back through a head of about a million parameters.
+_HEAD_COST = 3 * 1_000_000
+_SHORTEN = (
+    "To shorten it: --limit N samples the test rows, and the setting train_limit the training "
+    "rows (0 trains nothing)."
+)
+
+
+@dataclass
+class _Demand:
+    """The distinct texts that need the same columns."""
+
+    columns: frozenset[str]
+    sources: list[tuple[Sequence[str], int]] = field(default_factory=list)
+
+    def texts(self) -> Sequence[str]:
+        return _Gathered(self.sources)
+
+
+class _Gathered(Sequence[str]):
+    def __init__(self, sources: Sequence[tuple[Sequence[str], int]]) -> None:
+        self._sources = sources
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __getitem__(self, index):  # type: ignore[no-untyped-def]
+        if isinstance(index, slice):
+            return _Gathered(self._sources[index])
+        texts, position = self._sources[index]
+        return texts[position]
+
+
+class Plan:
+    """What one `Features` must deliver. A text that many folds use is counted and run once."""
+
+    def __init__(self, features: Features) -> None:
+        self._features = features
+        self._wanted: dict[bytes, tuple[frozenset[str], Sequence[str], int]] = {}
+        self._known_rows: dict[frozenset[str], np.ndarray] = {}
+        self._unions: dict[frozenset[str], frozenset[str]] = {}
+        self._training_rows = 0
+
+    def want(self, rows: Rows, columns: Collection[str], epochs: int = 0) -> None:
+        """`epochs` counts the times that a head will be trained through these rows."""
+        self._training_rows += epochs * len(rows)
+        if not (columns := frozenset(columns)):
+            return
+        # Leave-one-out folds repeat most rows, and reading a text costs more than comparing ids.
+        marks, known = rows.keys ^ rows.documents, self._known_rows.get(columns, rows.keys[:0])
+        new = np.flatnonzero(~np.isin(marks, known))
+        self._known_rows[columns] = np.concatenate([known, marks[new]])
+        for index in new.tolist():
+            key = text_key(rows.texts[index])
+            union = columns | self._wanted[key][0] if key in self._wanted else columns
+            self._wanted[key] = (self._unions.setdefault(union, union), rows.texts, index)
+
+    def carry_out(self, rank: int = 0, processes: int = 1) -> None:
+        """Store this process's share of what is missing."""
+        if rank == 0:
+            self.announce(processes, _SHORTEN)
+        for demand in self._missing(rank, processes):
+            self._features.fill(demand.texts(), demand.columns, progress=rank == 0)
+
+    def announce(self, processes: int, advice: str) -> None:
+        """Print the cost, from the first process's share."""
+        if demands := self._missing(0, processes):
+            print(*self._describe(demands, processes), f"  {advice}", sep="\n", file=sys.stderr)
+
+    def _missing(self, rank: int, processes: int) -> list[_Demand]:
+        store = self._features.store
+        demands: dict[frozenset[str], _Demand] = {}
+        for key, (columns, texts, index) in self._wanted.items():
+            mine = int.from_bytes(key[:4]) % processes == rank
+            if mine and (store is None or store.lacks(key, columns)):
+                demands.setdefault(columns, _Demand(columns)).sources.append((texts, index))
+        # If the store fills up, let it hold what training reads again in every epoch.
+        return sorted(demands.values(), key=lambda demand: HIDDEN not in demand.columns)
+
+    def _describe(self, demands: list[_Demand], processes: int) -> Iterator[str]:
+        engine, store = self._features.engine, self._features.store
+        texts = tokens = disk = 0.0
+        for demand in demands:
+            some = _shuffled(demand.texts())[:_TEXTS_TO_COUNT]
+            mean = np.mean([len(ids) for ids, _ in engine.backbone.encode(some, engine.max_tokens)])
+            bytes_a_token = 4 * (1 + len(ALWAYS_STORED | demand.columns - {HIDDEN}))
+            bytes_a_token += engine.networks[0].width + 8 if HIDDEN in demand.columns else 0
+            texts += len(demand.sources) * processes
+            tokens += len(demand.sources) * processes * mean
+            disk += len(demand.sources) * processes * mean * bytes_a_token
+        rate = self._measured_rate(max(demands, key=lambda each: len(each.sources))) * processes
+
+        yield f"aigt: {engine.backbone.name} on {engine.backbone.device} in {engine.precision}"
+        yield f"  texts   {texts:,.0f} to score, of {len(self._wanted):,} distinct ones"
+        yield f"  tokens  about {tokens:,.0f}"
+        if store:
+            yield f"  disk    about {_size(disk)} in {store.folder.parent}"
+            if disk > (room := store.room()):
+                yield (
+                    f"          Only {_size(room)} fits (store.budget_gb, free space). "
+                    "The rest is computed again at every use, in every epoch."
+                )
+        seconds = tokens / rate
+        yield f"  time    about {_duration(seconds)} at the measured {rate:,.0f} tokens a second"
+        if self._training_rows:
+            size = sum(parameter.numel() for parameter in engine.backbone.model.parameters())
+            training = self._training_rows * seconds / texts * _HEAD_COST / size
+            yield f"          and then roughly {_duration(training)} of training"
+
+    def _measured_rate(self, demand: _Demand) -> float:
+        """On ever more of the texts themselves, so that the work is kept and warm-up fades."""
+        engine, texts = self._features.engine, _shuffled(demand.texts())
+        start, count, best, began = 0, 2, 1e-9, time.perf_counter()
+        while start < len(texts) and time.perf_counter() - began < _SECONDS_TO_MEASURE:
+            before, clock = engine.tokens_run, time.perf_counter()
+            self._features.gather(texts[start : start + count], demand.columns)
+            best = max(best, (engine.tokens_run - before) / (time.perf_counter() - clock))
+            start, count = start + count, min(count * 2, _TEXTS_TO_COUNT)
+        return best
+
+
+def _shuffled(texts: Sequence[str]) -> Sequence[str]:
+    return Picked(texts, np.random.default_rng(0).permutation(len(texts)).tolist())
+
+
+def _size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.0f} seconds"

@@ -1,0 +1,71 @@
+"""What a reader must know to trust or repeat a result."""
+
+import re
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+from aigt_plugin.detectors.panel import Panel, columns_of
+
+FORMAT_VERSION = 1
+
+# Benchmarks name one domain or generator in different ways. Both sides are `_plain` spellings.
+_SAME = {
+    "writing": "wp",
+    "gpt35trubo": "chatgpt",
+    "gpt35turbo": "chatgpt",
+    "gptj6b": "gptj",
+    "gptneox20b": "gptneox",
+    "gpt2xl": "gpt2",
+    "textdavinci003": "davinci",
+    "textdavinci002": "davinci",
+    "gpt3": "davinci",
+    "wikipedia": "wiki",
+}
+
+
+def panel_provenance(panel: Panel) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "version": FORMAT_VERSION,
+        "aigt_plugin": version("aigt-plugin"),
+        "settings": panel.settings.model_dump(mode="json"),
+        "detectors": {
+            each.label: {"name": each.detector.name, "fitted_on": [], **each.detector.provenance}
+            for each in panel.members
+        },
+        "notes": list(panel.notes),
+    }
+    if columns_of(panel.members):
+        engine = panel.resources.features(panel.settings).engine
+        record |= {
+            "backbone": engine.backbone.name,
+            "revision": engine.backbone.revision,
+            "weights_sha256": engine.identity.weights,
+            "device": str(engine.backbone.device),
+            "precision": engine.precision,
+            "max_tokens": engine.max_tokens,
+        }
+        if engine.second is not None:
+            record["models"] = {
+                "scoring (performer)": engine.backbone.name,
+                "sampling (observer)": engine.second.name,
+            }
+            record["second_revision"] = engine.second.revision
+    return record
+
+
+def seen_held_out(
+    seen: Sequence[Mapping[str, Sequence[str]]], held_out: Mapping[str, Sequence[str]]
+) -> dict[str, list[str]]:
+    """By facet, the values that a fold holds out and a borrowed model was trained on."""
+    overlap = {}
+    for facet, values in held_out.items():
+        known = {_plain(value) for each in seen for value in each.get(facet, ())}
+        if both := [value for value in values if _plain(value) in known]:
+            overlap[facet] = both
+    return overlap
+
+
+def _plain(name: str) -> str:
+    plain = re.sub(r"[\W_]", "", name.lower())
+    return _SAME.get(plain, plain)

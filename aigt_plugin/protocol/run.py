@@ -1,0 +1,100 @@
+"""Runs any number of declared tasks on one backbone, in one process or several."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from aigt_plugin.corpora import Library
+from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors.panel import Panel, columns_of
+from aigt_plugin.errors import AigtError
+from aigt_plugin.measures import ReportSpec
+from aigt_plugin.protocol.folds import Fold, select
+from aigt_plugin.protocol.outcome import Outcome, outcome_of
+from aigt_plugin.protocol.plan import Plan
+from aigt_plugin.protocol.spec import TaskSpec
+from aigt_plugin.protocol.trial import Trial, needing_thresholds
+from aigt_plugin.settings import Settings
+from aigt_plugin.store import Features
+
+
+@dataclass(frozen=True)
+class Job:
+    """A task as one run asks for it. `base` is the folder of its YAML."""
+
+    name: str
+    spec: TaskSpec
+    settings: Settings
+    base: Path | None = None
+    limit: int | None = None
+
+    @property
+    def report(self) -> ReportSpec:
+        measures = tuple(dict.fromkeys(self.spec.report.measures + self.settings.measures))
+        given = self.spec.report.model_dump() | {"measures": measures}
+        return ReportSpec.parse(given, f"{self.name}: measures")
+
+    @property
+    def train_limit(self) -> int | None:
+        return self.limit if self.settings.train_limit is None else self.settings.train_limit
+
+    def folds(self, resources: Resources, library: Library, fit: bool) -> list[Fold]:
+        choice: dict[str, Any] = {
+            "base": self.base,
+            "limit": self.limit,
+            "train_limit": self.train_limit,
+            "fit": fit and self.train_limit != 0,
+        }
+        if self.spec.derive is None:
+            return select(self.spec, library, seed=self.settings.seed, **choice)
+        from aigt_plugin.protocol.derived import derive
+
+        return derive(self.spec, library, self.settings, resources, **choice)
+
+    def trials(self, resources: Resources, library: Library) -> list[Trial]:
+        report, panel = self.report, Panel(self.settings, resources)
+        if columns_of(panel.members):
+            resources.features(self.settings)
+        learns = any(member.detector.learns for member in panel.members)
+        folds = self.folds(resources, library, learns or bool(needing_thresholds(panel, report)))
+        try:
+            return [Trial(fold, Panel(self.settings, resources), report) for fold in folds]
+        except AigtError as error:
+            raise AigtError(f"{self.name}: {error}") from None
+
+
+@dataclass(frozen=True)
+class World:
+    """The processes of one run. They share features and heads through the cache folder."""
+
+    rank: int = 0
+    size: int = 1
+    barrier: Callable[[], Any] = lambda: None
+
+
+def extract(
+    jobs: Sequence[Job], resources: Resources, library: Library, world: World
+) -> list[list[Trial]]:
+    """Check every job, then store every feature that any of them needs. Each process has a share."""
+    trials = [job.trials(resources, library) for job in jobs]
+    plans: dict[Features, Plan] = {}
+    for trial in (trial for folds in trials for trial in folds):
+        if columns_of(trial.panel.members):
+            features = resources.features(trial.panel.settings)
+            trial.want(plans.setdefault(features, Plan(features)))
+    for plan in plans.values():
+        plan.carry_out(world.rank, world.size)
+    world.barrier()
+    return trials
+
+
+def run(
+    jobs: Sequence[Job], resources: Resources, library: Library, world: World
+) -> dict[str, Outcome]:
+    """The outcomes of this process's share of the jobs."""
+    trials = extract(jobs, resources, library, world)
+    return {
+        job.name: outcome_of(job.spec, job.settings, folds, [trial.run() for trial in folds])
+        for job, folds in list(zip(jobs, trials, strict=True))[world.rank :: world.size]
+    }

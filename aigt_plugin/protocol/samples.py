@@ -1,0 +1,57 @@
+"""Each test row's scores, as `--log_samples` keeps them. They hold no text."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from aigt_plugin.detectors.panel import Scores
+from aigt_plugin.protocol.folds import Fold
+
+
+@dataclass(frozen=True)
+class Samples:
+    fold: str | None
+    ids: Sequence[str]
+    labels: np.ndarray
+    text_hashes: np.ndarray
+    facets: dict[str, np.ndarray]
+    scores: Scores
+    thresholds: Mapping[str, float | None]
+
+    @classmethod
+    def of(cls, fold: Fold, scores: Scores, thresholds: Mapping[str, float | None]) -> "Samples":
+        rows = fold.test
+        facets = {name: column.to_numpy(object) for name, column in rows.facets.items()}
+        hashes = text_hashes(rows.texts)
+        return cls(fold.name, list(rows.ids), rows.labels, hashes, facets, scores, thresholds)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, row: int) -> dict[str, Any]:
+        scores = {label: float(values[row]) for label, values in self.scores.machine.items()}
+        scored = {label: score for label, score in scores.items() if not math.isnan(score)}
+        return {
+            "id": self.ids[row],
+            "fold": self.fold,
+            "label": int(self.labels[row]),
+            "text_hash": f"{self.text_hashes[row]:016x}",
+            "facets": {name: values[row] for name, values in self.facets.items()},
+            "n_tokens": int(self.scores.n_tokens[row]),
+            "cut": bool(self.scores.cut[row]),
+            "machine_scores": {label: scored.get(label) for label in scores},
+            "flagged": {
+                label: scored[label] >= threshold if label in scored else None
+                for label, threshold in self.thresholds.items()
+                if threshold is not None
+            },
+        }
+
+
+def text_hashes(texts: Sequence[str]) -> np.ndarray:
+    from aigt_plugin.store import text_key
+
+    return np.fromiter((int.from_bytes(text_key(text)[:8]) for text in texts), np.uint64)

@@ -1,0 +1,161 @@
+"""One fold with its detectors: fit, choose thresholds, score, measure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from aigt_plugin.corpora import Rows, Stage
+from aigt_plugin.detectors.base import require_both_classes
+from aigt_plugin.detectors.panel import Member, Panel, Scores, columns_of
+from aigt_plugin.errors import AigtError
+from aigt_plugin.measures import (
+    MEASURES,
+    Estimate,
+    ReportSpec,
+    equal_error_threshold,
+    figures,
+    fit_threshold,
+)
+from aigt_plugin.protocol.folds import Fold
+from aigt_plugin.protocol.plan import Plan
+from aigt_plugin.protocol.provenance import seen_held_out
+from aigt_plugin.protocol.samples import Samples
+
+CONTEXT_FACET = "context_tokens"
+"""Rows with this facet begin with that many tokens which are read, but not scored."""
+
+
+@dataclass
+class FoldResult:
+    record: dict[str, Any]
+    """The fold's provenance, as JSON."""
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    samples: Samples | None = None
+
+
+def needing_thresholds(panel: Panel, report: ReportSpec) -> list[Member]:
+    """The members whose threshold must be found on validation rows."""
+    if not any(MEASURES[name].needs_threshold for name in report.measures + report.group_measures):
+        return []
+    natural = panel.settings.threshold == "natural"
+    return [each for each in panel.members if not natural or each.natural_threshold is None]
+
+
+def want_training(plan: Plan, panel: Panel, stages: Sequence[Stage]) -> None:
+    for member in {each.detector: each for each in panel.members}.values():
+        if member.detector.learns:
+            untrained = member.detector.untrained(stages)
+            for stage in stages[len(stages) - len(untrained) :]:
+                epochs = stage.epochs or panel.settings.training.epochs
+                plan.want(stage.train, columns_of([member]), epochs * member.detector.has_epochs)
+                plan.want(stage.valid, columns_of([member]))
+
+
+class Trial:
+    """Making one checks all that can be checked before any text is scored."""
+
+    def __init__(self, fold: Fold, panel: Panel, report: ReportSpec) -> None:
+        self.fold, self.panel, self.report = fold, panel, report
+        self.skipped = self._reason_to_skip()
+        if self.skipped:
+            return
+        report.check(fold.test.facets.columns)
+        self._learners = [each for each in panel.members if each.detector.learns and fold.stages]
+        for stage in fold.stages if self._learners else ():
+            what = f"The training set from {stage.train.provenance['file']}"
+            require_both_classes(stage.train.labels, what)
+        panel.fit((), [each for each in panel.members if each not in self._learners])
+
+        self._tuned = needing_thresholds(panel, report) if fold.stages else []
+        if self._tuned:
+            valid = fold.stages[-1].valid
+            require_both_classes(
+                valid.labels, f"The validation set from {valid.provenance['file']}"
+            )
+
+    def _reason_to_skip(self) -> str | None:
+        """Files that lack a fold's generator or domain leave it with no rows, or with one class."""
+        test = self.fold.test
+        if not len(test):
+            return "no rows"
+        for label, kind in enumerate(("human", "machine")):
+            untrainable = any(label not in stage.train.labels for stage in self.fold.stages)
+            if label not in test.labels and untrainable:
+                return f"no {kind} rows"
+        return None
+
+    def want(self, plan: Plan) -> None:
+        if self.skipped:
+            return
+        if self._learners:
+            want_training(plan, self.panel, self.fold.stages)
+        if self._tuned:
+            plan.want(self.fold.stages[-1].valid, columns_of(self._tuned))
+        plan.want(self.fold.test, columns_of(self.panel.members))
+
+    def run(self) -> FoldResult:
+        fold, panel, test = self.fold, self.panel, self.fold.test
+        record: dict[str, Any] = {
+            "name": fold.name,
+            "test": _counted(test),
+            "skipped": self.skipped,
+        }
+        if self.skipped:
+            return FoldResult(record)
+        panel.fit(fold.stages, self._learners)
+        thresholds = self._thresholds()
+        scores = self._score(test, panel.members)
+        result = FoldResult(record | {"texts_cut": int(scores.cut.sum()), "detectors": {}})
+        used = fold.stages if self._learners else fold.stages[-1:] if self._tuned else []
+        result.record["stages"] = [
+            {"valid": _counted(stage.valid)}
+            | ({"train": _counted(stage.train)} if self._learners else {})
+            for stage in used
+        ]
+        for member in panel.members:
+            threshold, values = thresholds[member.label], scores.machine[member.label]
+            found = figures(test.labels, values, test.facets, threshold, self.report)
+            result.estimates |= {f"{member.label}/{k}": v for k, v in found.estimates.items()}
+            rule = "natural" if member not in self._tuned else self._tuning_rule()
+            result.record["detectors"][member.label] = {
+                "name": member.detector.name,
+                "fitted_on": [],
+                **member.detector.provenance,
+                "threshold_rule": None if threshold is None else rule,
+                "has_seen_held_out": seen_held_out(member.detector.seen, fold.held_out),
+                **found.details,
+            }
+        result.samples = Samples.of(fold, scores, thresholds)
+        return result
+
+    def _tuning_rule(self) -> str:
+        return "equal_error" if self.panel.settings.threshold == "equal_error" else "fitted"
+
+    def _thresholds(self) -> dict[str, float | None]:
+        natural = self.panel.settings.threshold == "natural"
+        found = {m.label: m.natural_threshold if natural else None for m in self.panel.members}
+        if self._tuned:
+            valid = self.fold.stages[-1].valid
+            choose = fit_threshold if self._tuning_rule() == "fitted" else equal_error_threshold
+            for label, values in self._score(valid, self._tuned).machine.items():
+                if len(np.unique(valid.labels[~np.isnan(values)])) == 2:
+                    found[label] = choose(valid.labels, values)
+                else:
+                    self.panel.notes.append(f"{label} has no threshold: it scored too few rows.")
+        return found
+
+    def _score(self, rows: Rows, members: Sequence[Member]) -> Scores:
+        context = None
+        if CONTEXT_FACET in rows.facets:
+            try:
+                context = rows.facets[CONTEXT_FACET].to_numpy().astype(np.int64)
+            except ValueError:
+                raise AigtError(f"The facet {CONTEXT_FACET} must hold counts of tokens.") from None
+        return self.panel.score(rows.texts, members, context)
+
+
+def _counted(rows: Rows) -> dict[str, Any]:
+    machine = int(np.count_nonzero(rows.labels))
+    return {**rows.provenance, "human": len(rows) - machine, "machine": machine}
