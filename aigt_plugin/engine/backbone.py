@@ -1,5 +1,6 @@
 """A causal language model with its tokenizer, as the user gave it."""
 
+import json
 import os
 from collections.abc import Sequence
 from functools import cached_property
@@ -55,15 +56,18 @@ class Backbone:
         from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
         from transformers.utils import find_adapter_config_file
 
-        name = os.fspath(model)
+        name = source = os.fspath(model)
         try:
-            if Path(name, "config.json").is_file() or not find_adapter_config_file(name):
+            adapter = find_adapter_config_file(name)
+            if adapter is None:
                 _require_causal_config(AutoConfig.from_pretrained(name, **SAFE), name)
+            elif not Path(adapter).with_name("tokenizer_config.json").exists():
+                source = json.loads(Path(adapter).read_bytes())["base_model_name_or_path"]
             loaded, report = AutoModelForCausalLM.from_pretrained(
                 name, dtype="auto", output_loading_info=True, **SAFE
             )
             if tokenizer is None:
-                tokenizer = AutoTokenizer.from_pretrained(name, **SAFE)
+                tokenizer = AutoTokenizer.from_pretrained(source, **SAFE)
         except AigtError:
             raise
         except (OSError, ValueError) as error:

@@ -175,10 +175,10 @@ def _working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
     shared: dict[int, Any] = {}
     for parameter in model.parameters():
         kept = parameter
-        if type(parameter) is nn.Parameter and parameter.is_floating_point():
-            if parameter.ndim < 2 or parameter.is_cpu:
-                exact = parameter.ndim < 2 or id(parameter) in tables
-                kept = nn.Parameter(parameter.detach().to(torch.float32 if exact else dtype), False)
+        plain = type(parameter) is nn.Parameter and parameter.is_floating_point()
+        if plain and (parameter.ndim < 2 or parameter.is_cpu):
+            exact = parameter.ndim < 2 or id(parameter) in tables
+            kept = nn.Parameter(parameter.detach().to(torch.float32 if exact else dtype), False)
         shared[id(parameter)] = kept
     for buffer in model.buffers():
         shared[id(buffer)] = buffer.float() if buffer.is_floating_point() else buffer

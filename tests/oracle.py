@@ -1,0 +1,64 @@
+"""The published formulas in float64, on a model's own logits, one text at a time."""
+
+import copy
+
+import numpy as np
+import torch
+from scipy.special import log_softmax
+
+COLUMNS = [
+    "log_prob",
+    "repeat_log_prob",
+    "max_log_prob",
+    "entropy",
+    "variance",
+    "rank",
+    "rank_quantile",
+    "top_p",
+    "log_temp_norm@0.8",
+    "log_temp_norm@1.3",
+    "log_top_mass@50",
+]
+
+
+def widened(model):
+    return model if model.dtype == torch.float32 else copy.deepcopy(model).float()
+
+
+@torch.no_grad()
+def statistics(model, ids):
+    logits = model(input_ids=torch.tensor([ids], device=model.device)).logits[0, -len(ids) :]
+    log_p = log_softmax(logits.double().cpu().numpy(), axis=-1)[:-1]
+    p, rows = np.exp(log_p), np.arange(len(ids) - 1)
+    observed = log_p[rows, ids[1:]]
+    mean = (p * log_p).sum(1)
+    at_least = log_p >= observed[:, None]
+    return {
+        "log_prob": observed,
+        "repeat_log_prob": log_p[rows, ids[:-1]],
+        "max_log_prob": log_p.max(1),
+        "entropy": -mean,
+        "variance": (p * log_p**2).sum(1) - mean**2,
+        "rank": 1 + (log_p > observed[:, None]).sum(1),
+        "rank_quantile": at_least.mean(1),
+        "top_p": (p * at_least).sum(1),
+        "log_temp_norm@0.8": np.log((p ** (1 / 0.8)).sum(1)),
+        "log_temp_norm@1.3": np.log((p ** (1 / 1.3)).sum(1)),
+        "log_top_mass@50": np.log(np.sort(p, axis=1)[:, -50:].sum(1)),
+    }
+
+
+def assert_engine_matches(engine, texts, reference=None):
+    reference = reference or widened(engine.backbone.model)
+    records = dict(engine.run(texts, COLUMNS))
+    for index, text in enumerate(texts):
+        ids = engine.backbone.tokenizer(text)["input_ids"][: engine.max_tokens]
+        assert records[index].ids.tolist() == ids
+        for name, expected in statistics(reference, ids).items():
+            actual = records[index].columns[name][:-1].numpy()
+            if name in ("rank", "rank_quantile", "top_p"):
+                # Rounding may swap the target with a token of almost the same logit.
+                assert np.isclose(actual, expected, rtol=2e-3, atol=1e-6).mean() > 0.97, name
+                np.testing.assert_allclose(actual, expected, rtol=0.05, atol=1e-2, err_msg=name)
+            else:
+                np.testing.assert_allclose(actual, expected, rtol=2e-4, atol=5e-4, err_msg=name)
