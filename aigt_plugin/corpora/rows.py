@@ -152,6 +152,11 @@ class Rows:
         """`take`, for a choice that is part of the protocol and so is no sample."""
         return self.take(mask).noting(rows_selected=int(mask.sum()))
 
+    def rewritten(self, change: Callable[[str], str]) -> "Rows":
+        """The same rows, whose texts pass through `change` when they are read."""
+        texts = self.texts
+        return replace(self, texts=LazyStrings(lambda row: change(texts[row]), range(len(self))))
+
     def noting(self, **provenance: Any) -> "Rows":
         return replace(self, provenance=self.provenance | provenance)
 

@@ -51,7 +51,12 @@ class Catalogue:
             humans = np.flatnonzero(keep & (rows.labels == HUMAN)).tolist()
             random.Random(selection.balance_seed).shuffle(humans)
             keep[humans[int(keep.sum()) - len(humans) :]] = False
-        return rows.select(keep)
+        chosen = rows.select(keep)
+        return chosen.rewritten(_one_line) if selection.one_line else chosen
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def matching(rows: Rows, values: Values) -> Mask:

@@ -40,6 +40,8 @@ class Selection(Schema):
     """Shuffle the humans with Python's `random`, and keep as many as there are machine rows."""
     count_as_human: Values = Field(default_factory=dict)
     """Give the human label to the rows that match on every facet."""
+    one_line: bool = False
+    """Turn every run of white space in a text, line breaks included, into one space."""
 
 
 class Split(Schema):
