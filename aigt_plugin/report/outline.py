@@ -1,0 +1,209 @@
+"""Which tables and charts a report has, and in what order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from aigt_plugin.errors import AigtError
+from aigt_plugin.report import charts, leaderboard, slices, temptest
+from aigt_plugin.report.blocks import Block, Cell, Gallery, Note, Report, Section, Table, cells
+from aigt_plugin.report.pairs import Request, default_pairs, paired_table
+from aigt_plugin.report.runs import Result, System, read_results
+from aigt_plugin.report.samples import Rows, read_samples
+
+MOST_ILLUSTRATED = 10
+"""Tasks and folds with charts and with slices from their samples."""
+MOST_SYSTEMS = 6
+"""In those charts and slices."""
+MOST_ROWS = 40
+
+_LENGTH_WARNING = "Length alone separates the classes"
+
+Samples = Mapping[Result, Mapping[str | None, Rows]]
+
+
+def build_report(
+    paths: Sequence[Path],
+    compare: Sequence[str] = (),
+    only: Sequence[str] = (),
+    illustrated: bool = True,
+) -> Report:
+    """`only` names tasks or groups, and lifts the limits that keep a page small."""
+    requests = [Request.parse(given) for given in compare]
+    results = _chosen(read_results(paths), only)
+    tasks: dict[str, list[Result]] = {}
+    for result in results:
+        tasks.setdefault(result.name, []).append(result)
+    for request in requests:
+        _require_pair(request, tasks)
+
+    parents = {member.name: result.name for result in results for member in result.members}
+    tops = {
+        name: [f for f in parents if parents[f] == name] for name in tasks if name not in parents
+    }
+    tops = dict(sorted(tops.items()))
+    # Every group's first fold gets its charts before any group's second.
+    ran = ([f for f in folds if any(r.folds for r in tasks[f])] for folds in tops.values())
+    order = dict.fromkeys([*tops, *filter(None, chain(*zip_longest(*ran))), *parents])
+    writer = _Writer(requests, illustrated, limited=not only)
+    sections = {name: writer.section(tasks[name], name in parents) for name in order}
+    for name, folds in tops.items():
+        sections[name].folds = [sections[fold] for fold in folds]
+        if warned := [fold for fold in folds if fold in writer.separated]:
+            text = f"{_LENGTH_WARNING} in {len(warned)} of its folds: {', '.join(warned)}."
+            sections[name].blocks.insert(0, Note(text, True))
+    return Report(list(_preface(results)), [sections[name] for name in tops])
+
+
+def _chosen(results: list[Result], only: Sequence[str]) -> list[Result]:
+    names = dict.fromkeys(result.name for result in results)
+    if unknown := [name for name in only if name not in names]:
+        raise AigtError(f"No result for --task {unknown[0]}. There are: {', '.join(names)}.")
+    kept = {each for r in results if r.name in only for each in (r, *r.members)}
+    return [result for result in results if not only or result in kept]
+
+
+def _with_samples(results: Sequence[Result]) -> list[Result]:
+    return [r for r in results if r.folds and not r.members and r.samples_path.is_file()]
+
+
+def _require_pair(request: Request, tasks: Mapping[str, Sequence[Result]]) -> None:
+    systems = [leaderboard.ranked(have) for r in tasks.values() if (have := _with_samples(r))]
+    if not any(request.pairs(each) for each in systems):
+        names = ", ".join(sorted({system.name for each in systems for system in each}))
+        raise AigtError(
+            f"No task has samples of both {request.first} and {request.second}. "
+            + (f"There are: {names}." if names else "Run lm-eval with --log_samples.")
+        )
+
+
+def _preface(results: Sequence[Result]) -> Iterator[Block]:
+    yield Note("Figures are fractions, each with its 95% interval. A run is one results file.")
+    rows = []
+    for run, result in {result.run: result for result in results}.items():
+        day, _, time = run.stamp.partition("T")
+        rows.append(
+            [
+                Cell(str(run.number)),
+                Cell(run.model, (result.provenance.revision or "")[:12]),
+                Cell(result.provenance.precision or "-"),
+                Cell(day or "-", time[:8].replace("-", ":")),
+                Cell(run.path.name, run.path.parent.name),
+            ]
+        )
+    yield Table("Runs", cells("Run", "Backbone", "Precision", "Date", "File"), rows)
+    tasks = [result for result in results if result.folds and not result.members]
+    if lacking := set(tasks).difference(_with_samples(tasks)):
+        runs = ", ".join(map(str, sorted({result.run.number for result in lacking})))
+        yield Note(
+            f"{len(lacking)} of {len(tasks)} task results have no samples file (run {runs}). "
+            "Running lm-eval with --log_samples adds paired tests, ROC curves, score "
+            "distributions, results by slice and by length, and the check on whether length "
+            "alone separates the classes.",
+            True,
+        )
+
+
+@dataclass
+class _Writer:
+    """Holds one task's samples at a time."""
+
+    requests: Sequence[Request]
+    illustrated: bool
+    limited: bool
+
+    def __post_init__(self) -> None:
+        self.separated: set[str] = set()
+        self._most_rows = MOST_ROWS if self.limited else None
+        self._drawn = 0
+
+    @property
+    def _has_room(self) -> bool:
+        return not self.limited or self._drawn < MOST_ILLUSTRATED
+
+    def section(self, results: Sequence[Result], is_fold: bool) -> Section:
+        blocks = list(leaderboard.leaderboard(results, self._most_rows, brief=is_fold))
+        ran = [result for result in results if result.figures]
+        if groups := [result for result in ran if result.members]:
+            blocks.append(leaderboard.folds_table(groups))
+        samples = {result: read_samples(result) for result in _with_samples(ran)}
+        blocks[:0] = self._length_warnings(samples)
+        if samples:
+            blocks += self._paired(samples, is_fold)
+        if self.illustrated and (self._has_room or not is_fold):
+            sweeps = [each for result in ran for each in temptest.sweep_charts(result)]
+            if sweeps:
+                blocks.append(Gallery("Sweeps", "Bands are 95% intervals.", sweeps))
+            if ran and not groups:
+                blocks.append(leaderboard.decisions_table(ran).cut_to(self._most_rows))
+        if self.illustrated and samples:
+            blocks += self._illustrations(samples)
+        if not is_fold and (citation := results[-1].provenance.citation):
+            blocks.append(Note(f"Benchmark: {citation}"))
+        kinds = dict.fromkeys("official" if result.official else "not official" for result in ran)
+        return Section(results[0].name, blocks, " and ".join(kinds) or "no rows")
+
+    def _length_warnings(self, samples: Samples) -> Iterator[Note]:
+        for result, folds in samples.items():
+            found = [
+                f"fold {fold}: {how}" if fold else how
+                for fold, rows in folds.items()
+                if (how := slices.length_separation(rows, result.provenance.report))
+            ]
+            if found:
+                self.separated.add(result.name)
+                more = f"; {len(found) - 3} more folds" if len(found) > 3 else ""
+                yield Note(
+                    f"{_LENGTH_WARNING} in run {result.run.number} ({'; '.join(found[:3])}{more}). "
+                    "A detector can do well here by following length.",
+                    True,
+                )
+
+    def _paired(self, samples: Samples, is_fold: bool) -> Iterator[Table]:
+        systems = leaderboard.ranked(list(samples))
+        named = [pair for request in self.requests for pair in request.pairs(systems)]
+        if pairs := list(dict.fromkeys(named)) if self.requests else default_pairs(systems):
+            table = paired_table(pairs, samples).cut_to(self._most_rows)
+            if not self.requests:
+                text = "The leader and its nearest rivals; --compare names any pair."
+                table.notes.append(Note(f"{text} The p-values do not allow for that choice."))
+            table.notes += leaderboard.caveat_notes(list(samples)) if len(samples) > 1 else []
+            yield replace(table, in_markdown=bool(self.requests) or not is_fold)
+
+    def _illustrations(self, samples: Samples) -> Iterator[Block]:
+        systems = leaderboard.ranked(list(samples))
+        named = [s for request in self.requests for pair in request.pairs(systems) for s in pair]
+        shown = list(dict.fromkeys([*named, *systems]))[:MOST_SYSTEMS]
+        folds = dict.fromkeys(fold for each in samples.values() for fold in each)
+        for fold in folds:
+            if not self._has_room:
+                name = systems[0].result.name
+                yield Note(f"Charts are left out to keep the page small; --task {name} draws them.")
+                return
+            self._drawn += 1
+            own = {result: each[fold] for result, each in samples.items() if fold in each}
+            scored = {s: own[s.result] for s in shown if s.result in own}
+            scored = {s: rows for s, rows in scored.items() if s.detector in rows.scores}
+            for block in self._of_fold(own, scored, len(systems)):
+                yield replace(block, title=f"{block.title}, fold {fold}") if fold else block
+
+    def _of_fold(
+        self, own: Mapping[Result, Rows], scored: Mapping[System, Rows], systems: int
+    ) -> Iterator[Table | Gallery]:
+        said = [note.text for note in leaderboard.caveat_notes(list(own))]
+        if len(scored) < systems:
+            said.append(f"{len(scored)} of {systems} detectors: those in --compare, then the best.")
+        caption = " ".join(said)
+        curves = charts.roc_charts(scored)
+        curves += [each for pair in own.items() for each in temptest.plane_charts(*pair)]
+        if any(result.provenance.report.protocol == "raid" for result in own):
+            caption += " A curve has one threshold for all domains; RAID's recalls have one each."
+        if curves:
+            yield Gallery("Curves", caption, curves)
+        if distributions := charts.distribution_charts(scored):
+            tails = "The end bars also hold the outermost 0.5% of scores."
+            yield Gallery("Score distributions", tails, distributions)
+        for table in slices.slice_tables(scored):
+            table.notes += leaderboard.caveat_notes(list(own))
+            yield table.cut_to(self._most_rows)
