@@ -45,7 +45,8 @@ _FAMILIES = {
 }
 
 
-def _author(label: int, generator: str) -> dict[str, str]:
+def author(label: int, generator: str) -> dict[str, str]:
+    """The facets `generator` and `family`."""
     if label == HUMAN:
         return {"generator": "human", "family": "human"}
     if generator in ("", "human"):
@@ -91,7 +92,7 @@ def _mage(cells: Cells) -> Meaning:
         )
     return label, {
         "domain": src["domain"],
-        **_author(label, generator),
+        **author(label, generator),
         "prompt": src["prompt"] or "",
         "attack": "paraphrase" if src["paraphrased"] else "none",
     }
@@ -106,7 +107,7 @@ def _m4(cells: Cells) -> Meaning:
     if not (source := cells.get("source") or cells.get("domain")):
         raise AigtError("there is no 'source' or 'domain'")
     language = "english" if source in _M4_ENGLISH else source
-    return label, {"domain": source, "language": language, **_author(label, cells["model"])}
+    return label, {"domain": source, "language": language, **author(label, cells["model"])}
 
 
 def _raid(cells: Cells) -> Meaning:
@@ -115,7 +116,7 @@ def _raid(cells: Cells) -> Meaning:
         raise AigtError("the domain or the attack is empty")
     return label, {
         "domain": cells["domain"],
-        **_author(label, cells["model"]),
+        **author(label, cells["model"]),
         "attack": cells["attack"],
         "decoding": cells["decoding"],
         "penalty": cells["repetition_penalty"],
@@ -125,7 +126,7 @@ def _raid(cells: Cells) -> Meaning:
 def _unpacked(cells: Cells) -> Meaning:
     label = int(cells["label"])
     facets = {name: value for name, value in cells.items() if name != "label"}
-    return label, facets | _author(label, cells["generator"])
+    return label, facets | author(label, cells["generator"])
 
 
 LAYOUTS = {

@@ -1,11 +1,47 @@
 """Settings of the tasks that write their own machine text."""
 
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
 from aigt_plugin.schema import Schema
+
+DIPPER = "kalpeshk2011/dipper-paraphraser-xxl"
+
+Diversity = Literal[0, 20, 40, 60, 80, 100]
 
 
 class Generator(Schema):
-    pass
+    """With no `model`, the backbone writes."""
+
+    model: str | None = None
+    temperature: float = Field(0.8, gt=0)
+    top_k: int | None = Field(None, ge=1)
+    top_p: float = Field(1.0, gt=0, le=1)
+    keep_prompt: bool = False
+    """The backbone reads each prompt, unscored, before its completion."""
 
 
 class Paraphraser(Schema):
-    pass
+    """The defaults are those of the TempTest paper's code."""
+
+    model: str = DIPPER
+    tokenizer: str | None = None
+    prompt: str = "dipper"
+    """`dipper`, or a template that holds `{text}`."""
+    lexical_diversity: Diversity = 60
+    order_diversity: Diversity = 0
+    sentences: int = Field(3, ge=1)
+    """How many are paraphrased at a time."""
+    top_p: float = Field(0.75, gt=0, le=1)
+    max_new_tokens: int = Field(150, ge=1)
+
+    @model_validator(mode="after")
+    def _has_its_own_prompt(self) -> Self:
+        unstated = self.model != DIPPER and "prompt" not in self.model_fields_set
+        if unstated or (self.prompt != "dipper" and "{text}" not in self.prompt):
+            raise ValueError(
+                f"give the prompt that {self.model} was trained on: dipper, or a template "
+                'such as "paraphrase: {text}"'
+            )
+        return self

@@ -1,0 +1,129 @@
+"""Seeded sampling that nothing but its own arguments can change.
+
+transformers runs the loop and the model's cache, greedily and with a blank configuration. The
+draw is made here, by adding Gumbel noise to the logits. A text's noise depends only on its seed
+and the position, and rounding moves the largest of noisy logits far more rarely than it moves a
+point on a cumulative distribution, so the batch does not decide what a text says.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import GenerationConfig, LogitsProcessorList, TopPLogitsWarper
+
+from aigt_plugin.engine.backbone import Backbone
+from aigt_plugin.engine.network import Network
+from aigt_plugin.errors import AigtError
+
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 4096, 16384
+
+
+@dataclass(frozen=True)
+class Decoding:
+    temperature: float = 1.0
+    top_k: int | None = None
+    top_p: float = 1.0
+
+
+class Request(NamedTuple):
+    """Asks for `ids` to be continued until there are `length` of them."""
+
+    ids: list[int]
+    length: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Draw:
+    """A logits processor whose largest output is a sample. Each row spells its `given` first."""
+
+    decoding: Decoding
+    seeds: Sequence[int]
+    allowed: Tensor
+    """The ids that may be written."""
+    given: Sequence[Sequence[int]] = ()
+
+    def __call__(self, ids: Any, logits: Any) -> Any:
+        if logits.isnan().any():
+            raise AigtError(
+                "The generator gave logits that are not finite. "
+                "Its weights are broken, or it needs precision float32."
+            )
+        position, decoding = ids.shape[1], self.decoding
+        allowed = self.allowed[self.allowed < logits.shape[1]].to(logits.device)
+        kept = logits + torch.full_like(logits[0], -torch.inf).index_fill_(0, allowed, 0)
+        if decoding.top_k is not None:
+            # Ranks count every token, as the detectors' do. The best allowed one always stays.
+            last = logits.topk(min(decoding.top_k, logits.shape[1])).values[:, -1:]
+            kept.masked_fill_(kept < last.minimum(kept.amax(1, keepdim=True)), -torch.inf)
+        kept /= decoding.temperature
+        if decoding.top_p < 1:
+            kept = TopPLogitsWarper(decoding.top_p)(ids, kept)
+        for row, seed in enumerate(self.seeds):
+            if self.given and position < len(self.given[row]):
+                kept[row, self.given[row][position]] = torch.inf
+            else:
+                # In float32 one wait in 2^23 is 0, which would pick a token of any probability.
+                waits = np.random.default_rng([seed, position]).standard_exponential(kept.shape[1])
+                kept[row] -= torch.from_numpy(waits).log_().to(kept)
+        return kept
+
+
+def ordinary_ids(tokenizer: Any) -> Tensor:
+    """Without end-of-text and the other special tokens, and without a model's spare outputs."""
+    special = {id for id, token in tokenizer.added_tokens_decoder.items() if token.special}
+    special.update(tokenizer.all_special_ids)
+    return torch.tensor(sorted(set(tokenizer.get_vocab().values()) - special))
+
+
+@torch.inference_mode()
+def generate(model: Any, inputs: dict[str, Tensor], draw: Draw, **config: Any) -> list[list[int]]:
+    """`model` must be ours alone: the checkpoint's generation settings are erased from it."""
+    blank = GenerationConfig(do_sample=False, use_cache=True, **config)
+    for module in model.modules():
+        if "generation_config" in vars(module):
+            module.generation_config = blank
+    processors = LogitsProcessorList([draw])
+    return model.generate(**inputs, generation_config=blank, logits_processor=processors).tolist()
+
+
+def continuations(
+    backbone: Backbone, network: Network, requests: Sequence[Request], decoding: Decoding
+) -> Iterator[tuple[int, list[int]]]:
+    """Each request's index and all of its ids, a batch at a time."""
+    longest = max((each.length for each in requests), default=0)
+    if longest > (backbone.context or longest):
+        raise AigtError(
+            f"{backbone.name} reads {backbone.context} tokens, and a prompt with its completion "
+            f"needs {longest}."
+        )
+    allowed = ordinary_ids(backbone.tokenizer)
+    budget = _CPU_BATCH_TOKENS if network.device.type == "cpu" else _GPU_BATCH_TOKENS
+    waiting = sorted(range(len(requests)), key=lambda index: -requests[index].length)
+    while waiting:
+        indices = waiting[: max(1, budget // requests[waiting[0]].length)]
+        batch = [requests[index] for index in indices]
+        # A recurrent model cannot skip padding, so longer prompts are fed in token by token.
+        shared = min(len(each.ids) for each in batch)
+        ids = torch.tensor([each.ids[:shared] for each in batch], device=network.device)
+        inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        draw = Draw(decoding, [each.seed for each in batch], allowed, [each.ids for each in batch])
+        try:
+            with network.autocast():
+                rows = generate(
+                    network.model, inputs, draw, max_new_tokens=batch[0].length - shared
+                )
+        except torch.OutOfMemoryError as error:
+            if len(batch) == 1:
+                raise AigtError(
+                    f"{network.device} has no memory for {backbone.name} to write one text."
+                ) from error
+            budget = len(batch) * batch[0].length // 2
+            continue
+        del waiting[: len(batch)]
+        for index, row in zip(indices, rows, strict=True):
+            yield index, row[: requests[index].length]

@@ -1,0 +1,81 @@
+"""What models have written, kept by everything that it depends on."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from tqdm.auto import tqdm
+
+from aigt_plugin.engine.sampling import Decoding, Request, continuations
+from aigt_plugin.files import atomic_write
+from aigt_plugin.store import Features
+from aigt_plugin.store.manifest import short_digest
+
+FORMAT_VERSION = 1
+
+
+class Generated:
+    """One model's outputs, a file each. With no `folder`, they last as long as this object."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._unstored: dict[str, Any] = {}
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Processes write in turn, so that all read the same texts and none repeats the work."""
+        if self._folder is None:
+            yield
+            return
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._folder / ".lock"):
+            yield
+
+    def read(self, key: Any) -> Any:
+        """None for an output that is missing or damaged."""
+        name = short_digest([FORMAT_VERSION, key])
+        if self._folder is None:
+            return self._unstored.get(name)
+        try:
+            record = json.loads((self._folder / f"{name}.json").read_bytes())
+            output = record["output"]
+            return output if record["digest"] == short_digest([key, output]) else None
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def write(self, key: Any, output: Any) -> None:
+        name = short_digest([FORMAT_VERSION, key])
+        if self._folder is None:
+            self._unstored[name] = output
+            return
+        record = {"version": FORMAT_VERSION, "digest": short_digest([key, output])}
+        with atomic_write(self._folder / f"{name}.json") as file:
+            file.write(json.dumps(record | {"output": output}).encode())
+
+
+class Writer:
+    """A causal model whose continuations are stored. A longer one extends a shorter one."""
+
+    def __init__(self, features: Features, cache: Path | None, decoding: Decoding) -> None:
+        self.model, self._network = features.engine.backbone, features.engine.networks[0]
+        self.decoding, self.precision = decoding, features.engine.precision
+        # The feature store's folder is named for the weights, configuration and precision.
+        store = features.store
+        self._stored = Generated(cache and store and cache / "generated" / store.folder.name)
+
+    def write(self, requests: Sequence[Request]) -> list[list[int]]:
+        """Each prompt with its continuation."""
+        keys = [[asdict(self.decoding), each.seed, each.ids] for each in requests]
+        with self._stored.turn():
+            texts = [self._stored.read(k) or r.ids for k, r in zip(keys, requests, strict=True)]
+            short = [at for at, each in enumerate(requests) if len(texts[at]) < each.length]
+            resumed = [requests[at]._replace(ids=texts[at]) for at in short]
+            written = continuations(self.model, self._network, resumed, self.decoding)
+            for index, ids in tqdm(written, "Writing", len(short), unit="text", delay=2):
+                texts[short[index]] = ids
+                self._stored.write(keys[short[index]], ids)
+        return [ids[: each.length] for ids, each in zip(texts, requests, strict=True)]

@@ -1,0 +1,184 @@
+"""Carries a recipe out on pairs: find the prompt, write, paraphrase, cut."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import PurePath
+from typing import Any
+
+from aigt_plugin.corpora.formats import author
+from aigt_plugin.corpora.rows import HUMAN, MACHINE, digest
+from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors.one_pass import top_k_runs
+from aigt_plugin.engine.sampling import Decoding, Request
+from aigt_plugin.protocol.derived.generated import Writer
+from aigt_plugin.protocol.derived.pairs import Pair, Side
+from aigt_plugin.protocol.derived.paraphrase import Paraphrasing
+from aigt_plugin.protocol.derived.recipe import Prompt, Recipe
+from aigt_plugin.protocol.derived.spelling import Spelling
+from aigt_plugin.protocol.trial import CONTEXT_FACET
+from aigt_plugin.settings import Settings
+
+# A character may take four tokens, so a clean boundary is at most this many tokens away.
+_NEAREST = 4
+_EXTENSIONS = 3
+
+
+class Steps:
+    """`dropped` counts the pairs that were lost, by cause."""
+
+    def __init__(self, recipe: Recipe, settings: Settings, resources: Resources) -> None:
+        self._recipe, self._settings, self._resources = recipe, settings, resources
+        self.dropped: Counter[str] = Counter()
+        generator, cache = settings.generator, resources.cache(settings)
+        self._in_context = generator.keep_prompt or recipe.of_top_k_runs
+        self._scored = self._written = Spelling(resources.backbone)
+        self._paraphrase = None
+        if recipe.paraphrase:
+            self._paraphrase = resources.shared(
+                ("paraphraser", settings.paraphraser, cache),
+                lambda: Paraphrasing(settings.paraphraser, resources.device, cache),
+            )
+        self.writer = None
+        if recipe.write and (generator.model or not recipe.write.unless_stored):
+            top_k = generator.top_k or (settings.topk.k if recipe.of_top_k_runs else None)
+            decoding = Decoding(generator.temperature, top_k, generator.top_p)
+            self.writer = Writer(resources.features(settings, generator.model), cache, decoding)
+            self._written = Spelling(self.writer.model)
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        if (writer := self.writer) is None:
+            return {}
+        model = {"model": writer.model.name, "revision": writer.model.revision}
+        return {"generator": model | {"precision": writer.precision} | asdict(writer.decoding)}
+
+    def __call__(self, pairs: Sequence[Pair]) -> list[Pair]:
+        if prompt := self._recipe.prompt:
+            pairs = list(
+                self._runs(pairs) if prompt.before_top_k_runs else self._prompted(pairs, prompt)
+            )
+        if self.writer:
+            pairs = list(self._continued(list(filter(self._long_enough, pairs)), self.writer))
+        if self._paraphrase:
+            pairs = list(self._paraphrased(pairs, self._paraphrase))
+        return list(filter(None, map(self._cut, filter(self._long_enough, pairs))))
+
+    def _prompted(self, pairs: Sequence[Pair], prompt: Prompt) -> Iterator[Pair]:
+        for pair in pairs:
+            sides = {label: self._split(side, prompt) for label, side in pair.sides.items()}
+            if all(side.prompt for side in sides.values()):
+                yield replace(pair, sides=sides)
+            else:
+                self.dropped["no prompt"] += 1
+
+    def _split(self, side: Side, prompt: Prompt) -> Side:
+        if words := prompt.through.get(side.facets.get("domain", "")):
+            before, found, text = side.text.partition(words)
+            return side._replace(prompt=before + found, text=text) if found else side
+        spelling = self._written
+        ids, first = spelling.ids(side.text), len(spelling.start) + (prompt.tokens or 0)
+        for count in range(first, first + _NEAREST):
+            if opening := spelling.opening(ids, count):
+                return side._replace(prompt=opening, text=spelling.after(ids, count))
+        return side
+
+    def _runs(self, pairs: Sequence[Pair]) -> Iterator[Pair]:
+        humans = [pair.sides[HUMAN] for pair in pairs]
+        features = self._resources.features(self._settings)
+        records = dict(features.stream([side.text for side in humans], {"rank"}))
+        for index, (pair, human) in enumerate(zip(pairs, humans, strict=True)):
+            runs = top_k_runs(records[index].rank, self._settings)
+            if not runs:
+                self.dropped["no run in the top k"] += 1
+            for run in runs:
+                # Position t predicts token t + 1.
+                ids, first = records[index].ids[: run.stop + 1].tolist(), run.start + 1
+                prompt = self._scored.opening(ids, first)
+                if prompt is None or self._scored.opening(ids, len(ids)) is None:
+                    self.dropped["reads as other tokens"] += 1
+                    continue
+                side = human._replace(prompt=prompt, text=self._scored.after(ids, first))
+                yield replace(pair, id=f"{pair.id}@{first}", sides={HUMAN: side})
+
+    def _continued(self, pairs: Sequence[Pair], writer: Writer) -> Iterator[Pair]:
+        humans = [pair.sides[HUMAN] for pair in pairs]
+        facets = author(MACHINE, PurePath(writer.model.name).name)
+        stated = self._recipe.write and self._recipe.write.tokens
+        needed = [self._recipe.cut.tokens or self._length(side) for side in humans]
+        requests = []
+        for side, tokens in zip(humans, needed, strict=True):
+            # A run at the very start has no prompt but the backbone's own start token.
+            ids = self._written.ids(side.prompt) or [writer.model.tokenizer.eos_token_id]
+            seed = digest(f"{self._settings.seed} {side.prompt}{side.text}")
+            requests.append(Request(ids, len(ids) + (stated or tokens), seed))
+
+        # Only in its own context does the backbone see the very tokens that it drew.
+        exact = self._in_context and writer.model is self._resources.backbone
+        machines: dict[int, Side] = {}
+        short = list(range(len(pairs)))
+        for _ in range(1 + _EXTENSIONS):
+            written, short = zip(short, writer.write([requests[i] for i in short]), strict=True), []
+            for at, ids in written:
+                if exact and self._written.opening(ids, len(ids)) is None:
+                    self.dropped["reads as other tokens"] += 1
+                    continue
+                text = self._written.after(ids, len(requests[at].ids))
+                machines[at] = Side(text, {**humans[at].facets, **facets}, humans[at].prompt)
+                # Read afresh, or by another tokenizer, the text may have fewer tokens.
+                if not stated and (lacking := needed[at] - self._length(machines[at])) > 0:
+                    requests[at] = requests[at]._replace(length=len(ids) + lacking + 1)
+                    short.append(at)
+            if not short:
+                break
+        return (pairs[at].with_side(MACHINE, side) for at, side in machines.items())
+
+    def _paraphrased(self, pairs: Sequence[Pair], paraphrase: Paraphrasing) -> Iterator[Pair]:
+        texts = [pair.sides[MACHINE].text for pair in pairs if MACHINE in pair.sides]
+        outputs = iter(paraphrase(texts, self._settings.seed))
+        for pair in pairs:
+            if HUMAN in pair.sides:
+                human = pair.sides[HUMAN]
+                pair = pair.with_side(HUMAN, human.having(attack="none"))
+            if MACHINE in pair.sides:
+                machine = pair.sides[MACHINE]._replace(text=f" {next(outputs)}")
+                pair = pair.with_side(MACHINE, machine.having(attack="paraphrase"))
+            yield pair
+
+    def _tokens(self, side: Side) -> tuple[list[int], int]:
+        """What the backbone will read, and how many of those tokens are context."""
+        if not self._in_context:
+            return self._scored.ids(side.text), 0
+        return self._scored.ids(side.prompt + side.text), len(self._scored.ids(side.prompt))
+
+    def _length(self, side: Side) -> int:
+        ids, context = self._tokens(side)
+        return len(ids) - context
+
+    def _long_enough(self, pair: Pair) -> bool:
+        enough = min(map(self._length, pair.sides.values())) >= self._recipe.cut.shortest
+        if not enough:
+            self.dropped["too short"] += 1
+        return enough
+
+    def _cut(self, pair: Pair) -> Pair | None:
+        shorter = min(map(self._length, pair.sides.values()))
+        wanted = self._recipe.cut.tokens or shorter
+        longest = min(wanted, shorter)
+        for count in range(longest, max(longest - _NEAREST, 1), -1):
+            found = {label: self._first(side, count) for label, side in pair.sides.items()}
+            sides = {label: side for label, side in found.items() if side}
+            if len(sides) == len(found):
+                return replace(pair, sides=sides, shortened=count < wanted)
+        self.dropped["reads as other tokens"] += 1
+        return None
+
+    def _first(self, side: Side, count: int) -> Side | None:
+        ids, context = self._tokens(side)
+        if (text := self._scored.opening(ids, context + count)) is None:
+            return None
+        if not self._in_context:
+            return Side(text, side.facets)
+        if ids[:context] != self._scored.ids(side.prompt):
+            return None
+        return Side(text, side.facets).having(**{CONTEXT_FACET: str(context)})
