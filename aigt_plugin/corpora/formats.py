@@ -145,10 +145,14 @@ LAYOUTS = {
         "text",
         ("label", "domain", "generator", "source", "pair"),
         _unpacked,
-        document=("original",),
+        document=("opening",),
     ),
-    "toefl": Layout("text", ("label", "generator", "set"), _unpacked),
+    "toefl": Layout("text", ("label", "generator", "set", "domain", "pair"), _unpacked),
 }
+
+
+# Each file trims a human text to the length of its twin, so only its opening names it.
+_OPENING_CHARACTERS = 80
 
 
 def unpack_pairs(path: Path, name: str) -> Iterator[dict[str, object]]:
@@ -159,8 +163,9 @@ def unpack_pairs(path: Path, name: str) -> Iterator[dict[str, object]]:
         case {"original": list(human), "sampled": list(machine)} if len(human) == len(machine):
             for pair, texts in enumerate(zip(human, machine, strict=True)):
                 shared = {"domain": domain, "generator": generator, "source": source, "pair": pair}
+                opening = str(texts[HUMAN])[:_OPENING_CHARACTERS]
                 for label in (HUMAN, MACHINE):
-                    yield shared | {"text": texts[label], "label": label, "original": texts[HUMAN]}
+                    yield shared | {"text": texts[label], "label": label, "opening": opening}
         case _:
             raise AigtError(f"{path}: expected the lists 'original' and 'sampled', of one length")
 
@@ -173,11 +178,13 @@ def unpack_toefl(path: Path, card: Path, name: str) -> Iterator[dict[str, object
         case _:
             raise AigtError(f"{card}: expected a model, and the kind Human-Written or AI-Generated")
     essays = load_json(path)
-    shared = {"label": label, "generator": model.lower(), "set": PurePath(name).parent.name}
+    folder = PurePath(name).parent.name
+    domain = folder.partition("_")[0].lower()
+    shared = {"label": label, "generator": model.lower(), "set": folder, "domain": domain}
     for row, essay in enumerate(essays if isinstance(essays, list) else [essays], 1):
         if not isinstance(essay, dict) or "document" not in essay:
             raise AigtError(f"{path}, row {row}: expected an object with the text in 'document'")
-        yield shared | {"text": essay["document"]}
+        yield shared | {"text": essay["document"], "pair": f"{domain}:{row}"}
 
 
 TABLE_FACETS = ("domain", "generator", "family", "language", "attack", "decoding", "penalty")

@@ -89,17 +89,21 @@ def _derived(rows: Rows, steps: Steps, limit: int | None, size: int | None, seed
     def count(pairs: list[Pair]) -> int:
         return sum(2 if steps.writer else len(pair.sides) for pair in pairs)
 
-    available, kept = count(waiting[:size]), list[Pair]()
+    available, kept, ready = count(waiting[:size]), list[Pair](), list[Pair]()
     wanted = min(limit or math.inf, 2 * size if size else math.inf)
-    while waiting and count(kept) < wanted:
-        taken = math.ceil(min((wanted - count(kept)) / 2, len(waiting)))
-        kept += steps(waiting[:taken])
-        del waiting[:taken]
+    while (waiting or ready) and (lacking := wanted - count(kept)) > 0:
+        # Writing is slow in small batches, so all the prompts are gathered first.
+        while waiting and count(ready) < lacking:
+            ready += steps.prepare(_take(waiting, (lacking - count(ready)) / 2))
+        batch = list[Pair]()
+        while ready and count(batch) < lacking:
+            batch += _take(ready, (lacking - count(batch)) / 2)
+        kept += steps.finish(batch)
     if not kept:
         causes = ", ".join(f"{cause}: {n}" for cause, n in steps.dropped.items()) or "no human text"
         raise AigtError(f"{rows.provenance['file']}: no pair is left ({causes}).")
 
-    sampled = bool(waiting) and (size is None or count(kept) < 2 * size)
+    sampled = bool(waiting or ready) and (size is None or count(kept) < 2 * size)
     provenance = {
         "sampled": sampled,
         "rows_selected": max(available, count(kept)) if sampled else count(kept),
@@ -112,3 +116,9 @@ def _derived(rows: Rows, steps: Steps, limit: int | None, size: int | None, seed
         },
     }
     return rows_of(kept, rows.provenance | provenance | steps.provenance)
+
+
+def _take(pairs: list[Pair], count: float) -> list[Pair]:
+    taken = pairs[: math.ceil(min(count, len(pairs)))]
+    del pairs[: len(taken)]
+    return taken

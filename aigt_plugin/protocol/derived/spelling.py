@@ -24,7 +24,7 @@ class Spelling:
         return self.text(ids)[len(self.text(ids[:count])) :]
 
     def opening(self, ids: Sequence[int], count: int) -> str | None:
-        """The first `count` tokens as text, unless they end inside a character or read otherwise."""
+        """The first `count` tokens as text, if it has whole characters and reads as they do."""
         text = self.text(ids[:count])
         exact = self.text(ids).startswith(text) and self.ids(text) == list(ids[:count])
         return text if exact else None

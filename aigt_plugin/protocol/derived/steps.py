@@ -53,13 +53,17 @@ class Steps:
         model = {"model": writer.model.name, "revision": writer.model.revision}
         return {"generator": model | {"precision": writer.precision} | asdict(writer.decoding)}
 
-    def __call__(self, pairs: Sequence[Pair]) -> list[Pair]:
+    def prepare(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """Those that have a prompt and a long enough completion."""
         if prompt := self._recipe.prompt:
             pairs = list(
                 self._runs(pairs) if prompt.before_top_k_runs else self._prompted(pairs, prompt)
             )
+        return list(filter(self._long_enough, pairs))
+
+    def finish(self, pairs: Sequence[Pair]) -> list[Pair]:
         if self.writer:
-            pairs = list(self._continued(list(filter(self._long_enough, pairs)), self.writer))
+            pairs = list(self._continued(pairs, self.writer))
         if self._paraphrase:
             pairs = list(self._paraphrased(pairs, self._paraphrase))
         return list(filter(None, map(self._cut, filter(self._long_enough, pairs))))
