@@ -1,19 +1,43 @@
 """Settings of the detectors that bring a model of their own."""
 
+import os
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
 from aigt_plugin.schema import Schema
 
 
+def _as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+Source = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+"""A hub id or a folder."""
+
+
 class Classifier(Schema):
-    pass
+    model: Source = "openai-community/roberta-base-openai-detector"
+    machine_index: int | None = Field(None, ge=0)
 
 
 class Perturbation(Schema):
-    pass
+    """A `top_k` of 0 samples from the whole vocabulary."""
+
+    model: Source = "google-t5/t5-3b"
+    count: int = Field(100, ge=2)
+    share: float = Field(0.3, gt=0, le=1)
+    span: int = Field(2, ge=1)
+    top_k: int = Field(50, ge=0)
 
 
 class Phd(Schema):
-    pass
+    model: Source = "FacebookAI/roberta-base"
 
 
 class Encoder(Schema):
-    pass
+    model: Source = "FacebookAI/roberta-base"
+    epochs: int = Field(5, ge=1)
+    batch_size: int = Field(16, ge=1)
+    learning_rate: float = Field(3e-5, gt=0)
+    weight_decay: float = Field(0.0, ge=0)

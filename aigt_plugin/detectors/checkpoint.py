@@ -1,0 +1,79 @@
+"""A model other than the backbone: its files, what identifies them, and loading them."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+
+from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.engine.backbone import SAFE
+from aigt_plugin.errors import AigtError
+from aigt_plugin.store.manifest import short_digest
+
+
+class Checkpoint:
+    """`revision` is a hub model's commit, or the digest of a folder's files."""
+
+    def __init__(self, name: str, setting: str) -> None:
+        from transformers import AutoConfig, AutoTokenizer
+        from transformers.utils import cached_file
+
+        self.name, self._setting = name, setting
+        with self._explained():
+            self.config = AutoConfig.from_pretrained(name, **SAFE)
+            self.tokenizer = AutoTokenizer.from_pretrained(name, truncation_side="right", **SAFE)
+            if Path(name).is_dir():
+                self.revision = short_digest([_digest(path) for path in _files(name)])
+            else:
+                self.revision = Path(cached_file(name, "config.json")).parent.name
+        # Given no tokenizer files, transformers makes a tokenizer that knows next to nothing.
+        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids) + 1:
+            raise self.unfit("has no tokenizer files")
+
+    @classmethod
+    def shared(cls, resources: Resources, name: str, setting: str) -> "Checkpoint":
+        """A folder that has been written to since is another checkpoint."""
+        stamps = [(path, path.stat().st_mtime_ns) for path in _files(name)]
+        return resources.shared(("checkpoint", name, setting, *stamps), lambda: cls(name, setting))
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return {"model": self.name, "revision": self.revision}
+
+    def load(self, kind: Any, device: torch.device, new_head: bool = False, **options: Any) -> Any:
+        """The model in float32, as the auto class `kind` makes it. No weight is left random."""
+        with self._explained():
+            model, report = kind.from_pretrained(
+                self.name, dtype=torch.float32, output_loading_info=True, **options, **SAFE
+            )
+        absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+        if new_head:
+            body = "" if model.base_model is model else f"{model.base_model_prefix}."
+            absent = {key for key in absent if key.startswith(body) and "pooler" not in key}
+        if absent:
+            raise self.unfit(f"has no weights for {min(absent)} of a {type(model).__name__}")
+        return model.to(device).eval()
+
+    def unfit(self, reason: str) -> AigtError:
+        return AigtError(f"{self._setting}: {self.name} {reason}.")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, SafetensorError) as error:
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise self.unfit(f"cannot be loaded: {cause}") from error
+
+
+def _files(name: str) -> list[Path]:
+    return sorted(path for path in Path(name).glob("[!.]*") if path.is_file())
+
+
+def _digest(path: Path) -> tuple[str, str]:
+    with path.open("rb") as file:
+        return path.name, hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,173 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiny_baselines
+import torch
+from sklearn.metrics import roc_auc_score
+from tiny_baselines import counting, labelled
+
+from aigt_plugin import Scorer
+from aigt_plugin.corpora import Rows, Stage
+from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors.encoder import Encoder
+from aigt_plugin.errors import AigtError
+from aigt_plugin.locations import cache_dir
+from aigt_plugin.settings import Settings
+
+TEXTS, LABELS = labelled(24, seed=9)
+RECIPE = {"epochs": 3, "batch_size": 8, "learning_rate": 0.01}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoder")
+    return tiny_baselines.encoder(folder, "ForMaskedLM", initializer_range=0.05)
+
+
+def stage(seed=0, epochs=None):
+    return Stage(Rows.of(*labelled(48, seed)), Rows.of(*labelled(12, seed + 1)), epochs)
+
+
+def fitted(folder, *stages, resources=None, settings=None, **recipe):
+    settings = Settings(encoder={"model": folder} | RECIPE | recipe, **settings or {})
+    detector = Encoder(settings, resources or Resources("never/loaded", device="cpu", stores=True))
+    detector.fit(stages)
+    return detector
+
+
+def scores(detector):
+    return detector.score(TEXTS)[0]
+
+
+def test_it_learns_in_a_scorer_and_writes_nothing(folder, capsys):
+    scorer = Scorer("never/loaded", detectors="encoder", encoder={"model": folder} | RECIPE)
+    with pytest.raises(AigtError, match="nothing to train on"):
+        scorer.score(TEXTS)
+    texts, labels = labelled(60)
+    with torch.no_grad():
+        scorer.fit([*texts, "", "my dog " * 7_000_000], [*labels, 0, 0])
+    *values, empty = scorer.score([*TEXTS, ""])["encoder"]
+    assert [int(value > 0) for value in values] == LABELS and empty is None
+    assert not cache_dir().exists() and capsys.readouterr().out == ""
+
+
+def test_a_decoder_with_no_pad_token_learns_too(tiny_model):
+    assert roc_auc_score(LABELS, scores(fitted(tiny_model, stage()))) == 1
+
+
+def test_the_rarer_class_weighs_as_much(folder):
+    rows = Rows.of(["one and the same"] * 40, [1, 0, 0, 0, 0, 0, 0, 0] * 5)
+    detector = fitted(folder, Stage(rows, rows.take([1]), 8), batch_size=40)
+    assert abs(detector.score(["one and the same"])[0][0]) < 0.5  # Unweighted, it is ln(1 / 7).
+
+
+def test_the_best_epoch_on_the_validation_rows_is_kept(folder):
+    texts, labels = labelled(12, seed=1)
+    contrary = Rows.of(texts, 1 - np.array(labels))
+    detector = fitted(folder, Stage(stage().train, contrary, 4), learning_rate=0.001)
+    (record,) = detector.provenance["training"]
+    assert record["best_epoch"] == 1 and len(record["valid_auroc"]) == 4
+    assert roc_auc_score(contrary.labels, detector.score(texts)[0]) == max(record["valid_auroc"])
+
+
+def test_training_is_cached_by_content_without_pickles(folder, monkeypatch):
+    calls = counting(monkeypatch, Encoder, "_train")
+    first = scores(fitted(folder, stage(epochs=1)))
+    np.testing.assert_array_equal(scores(fitted(folder, stage(epochs=1))), first)
+    assert len(calls) == 1
+    files = sorted(cache_dir().glob("encoders/*/*"))
+    assert [path.name for path in files] == ["record.json", "weights.safetensors"]
+
+    files[1].write_bytes(files[1].read_bytes()[:-4] + b"flip")
+    np.testing.assert_array_equal(scores(fitted(folder, stage(epochs=1))), first)
+    fitted(folder, stage(2, epochs=1))
+    fitted(folder, stage(epochs=1), learning_rate=0.02)
+    fitted(folder, stage(epochs=1), settings={"seed": 1})
+    fitted(folder, stage(epochs=1), settings={"max_tokens": 12})
+    assert len(calls) == 6
+
+
+def test_of_two_that_want_it_at_once_one_trains(folder, monkeypatch):
+    first = fitted(folder, stage(epochs=1))
+    calls = counting(monkeypatch, Encoder, "_train")
+    with ThreadPoolExecutor(2) as pool:
+        both = list(pool.map(lambda _: first._tuned("address", stage(epochs=1), None), range(2)))
+    assert len(calls) == 1 and both[0].record == both[1].record
+
+
+def test_a_later_stage_goes_on_and_folds_keep_their_own_weights(folder):
+    resources = Resources("never/loaded", device="cpu")
+    first = fitted(folder, stage(), resources=resources)
+    before = scores(first)
+    rows = Rows.of(["red sky", "blue sea"], [0, 1])
+    second = fitted(folder, stage(), Stage(rows, rows, 1), resources=resources)
+    assert len(second.provenance["fitted_on"]) == 2
+    assert np.corrcoef(scores(second), before)[0, 1] > 0.9 and (scores(second) != before).all()
+    np.testing.assert_array_equal(scores(first), before)
+
+
+def test_training_leaves_the_global_random_state_alone(folder):
+    def draws():
+        return np.random.random(), float(torch.rand(1))
+
+    np.random.seed(5), torch.manual_seed(5)
+    expected = draws()
+    np.random.seed(5), torch.manual_seed(5)
+    fitted(folder, stage(epochs=1), settings={"precision": "bfloat16"})
+    assert draws() == expected
+
+
+_ONE_OF_TWO = """
+import sys, numpy as np, torch
+from accelerate import PartialState
+meeting, rank = f"file://{sys.argv[1]}/group", int(sys.argv[2])
+torch.distributed.init_process_group("gloo", meeting, world_size=2, rank=rank)
+state = PartialState(cpu=True)
+if state.process_index == 1:
+    import test_encoder as t
+    np.save(f"{sys.argv[1]}/scores.npy", t.scores(t.fitted(sys.argv[3], t.stage(epochs=1))))
+assert state.num_processes == 2
+state.wait_for_everyone()
+"""
+
+
+def test_one_process_of_a_launch_trains_alone(folder, tmp_path):
+    here = str(Path(__file__).parent)
+    launch = {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "ACCELERATE_USE_CPU": "true"}
+    launch |= {"PYTHONPATH": os.pathsep.join([here, f"{here}/.."]), "GLOO_SOCKET_IFNAME": "lo"}
+    launch |= {"OMP_NUM_THREADS": "1", "ACCELERATE_MIXED_PRECISION": "bf16"}
+    processes = [
+        subprocess.Popen(
+            [sys.executable, "-c", _ONE_OF_TWO, tmp_path, rank, folder],
+            env=os.environ | launch | {"RANK": rank, "LOCAL_RANK": rank},
+        )
+        for rank in "01"
+    ]
+    try:
+        assert [each.wait(timeout=180) for each in processes[::-1]] == [0, 0]
+    finally:
+        for each in processes:
+            each.kill()
+    alone = fitted(folder, stage(epochs=1), resources=Resources("never/loaded", device="cpu"))
+    np.testing.assert_allclose(np.load(tmp_path / "scores.npy"), scores(alone), atol=1e-3)
+
+
+def test_all_eleven_baselines_run_in_one_task(folder, tiny_model, tmp_path):
+    pair = ["binoculars", "fast_detectgpt_pair", "dna_detectllm", "irm", "lapd"]
+    names = [*pair, "detectgpt", "npr", "phd", "classifier", "encoder", "ngram"]
+    settings = {
+        "detectors": names,
+        "second_model": tiny_baselines.tiny.save(tmp_path / "second", seed=1),
+        "perturbation": {"model": tiny_baselines.filler(tmp_path / "t5"), "count": 2},
+        "phd": {"model": folder},
+        "classifier": {"model": tiny_baselines.encoder(tmp_path / "head"), "machine_index": 1},
+        "encoder": {"model": folder} | RECIPE,
+    }
+    results = tiny_baselines.run_task(tmp_path, tiny_model, settings, count=40)
+    assert all(0 <= results[f"{name}/auroc"] <= 1 for name in names)
+    assert results["encoder/avg_recall"] == results["ngram/auroc"] == 1
