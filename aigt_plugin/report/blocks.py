@@ -73,6 +73,7 @@ class Gallery:
     title: str
     caption: str
     charts: Sequence[Chart]
+    small: bool = False
 
 
 Block = Note | Table | Gallery
@@ -82,7 +83,8 @@ Block = Note | Table | Gallery
 class Section:
     title: str
     blocks: list[Block]
-    status: str = ""
+    status: str
+    in_markdown: bool
     folds: list["Section"] = field(default_factory=list)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib import cycler, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from aigt_plugin.measures.roc import Ranked, best_point
 from aigt_plugin.report.blocks import Chart
@@ -71,12 +71,13 @@ def roc_charts(scored: Mapping[System, Rows]) -> list[Chart]:
     def draw(axes: Axes) -> None:
         for name, (rates, recalls) in curves.items():
             axes.step(rates, recalls, where="post", label=name)
-        chance = np.geomspace(min(0.1, *(rates[0] for rates, _ in curves.values())), 1, 30)
+        lowest = min(rates[0] for rates, _ in curves.values())
+        chance = np.geomspace(10 ** np.floor(np.log10(lowest)), 1, 30)
         axes.plot(chance, chance, ":", color="#888888", label="chance")
         axes.set(xscale="log", xlim=(chance[0], 1), ylim=(0, 1.02))
         axes.set(xlabel="False-positive rate (log scale)", ylabel="Machine recall")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda rate, _: f"{100 * rate:g}%"))
-        axes.xaxis.set_minor_locator(NullLocator())
+        axes.xaxis.set_minor_formatter(NullFormatter())
 
     return [chart("ROC curves", draw)] if curves else []
 

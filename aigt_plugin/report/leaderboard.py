@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 from urllib.parse import unquote
 
 from aigt_plugin.measures import MEASURES
 from aigt_plugin.protocol.spec import Published
 from aigt_plugin.report.blocks import Block, Cell, Note, Table, cells, figure_cell, title_of
+from aigt_plugin.report.labels import Label
 from aigt_plugin.report.runs import Result, System
 
 _BLANK = Cell("-")
@@ -27,8 +29,18 @@ def ranked(results: Sequence[Result]) -> list[System]:
     return sorted(systems, key=lambda system: _order(_value(system, lead), lead))
 
 
+def shortlist(results: Sequence[Result]) -> list[System]:
+    """As ranked, but runs on fewer rows, and a detector's other variants, come later."""
+    systems = sorted(ranked(results), key=lambda system: -sum(system.result.sizes))
+    best: dict[tuple[Result, str], System] = {}
+    for system in systems:
+        best.setdefault((system.result, Label.parse(system.detector).name), system)
+    return list(dict.fromkeys([*best.values(), *systems]))
+
+
 def heading(system: System) -> Cell:
-    return Cell(system.detector, f"run {system.result.run.number}: {system.result.run.model}")
+    run = system.result.run
+    return Cell(system.detector, f"run {run.number}: {PurePath(run.model).name or run.model}")
 
 
 def caveat_notes(results: Sequence[Result]) -> list[Note]:
@@ -43,7 +55,7 @@ def caveat_notes(results: Sequence[Result]) -> list[Note]:
     ]
 
 
-def leaderboard(results: Sequence[Result], most_rows: int | None, brief: bool) -> Iterator[Block]:
+def leaderboard(results: Sequence[Result], most_rows: int | None) -> Iterator[Block]:
     """One task's runs. Only those with the same caveats and row counts are ranked together."""
     if len(results) > 1:
         yield _differences(results)
@@ -61,7 +73,7 @@ def leaderboard(results: Sequence[Result], most_rows: int | None, brief: bool) -
             yield table.cut_to(most_rows)
     if alike and not any(result.official for result in results):
         for table in _published_apart(results[-1].published):
-            yield replace(table, folded=True, in_markdown=not brief)
+            yield replace(table, folded=True)
 
 
 def folds_table(groups: Sequence[Result]) -> Table:
@@ -120,7 +132,7 @@ def _cell(system: System, key: str) -> Cell:
     records = [f.detectors[system.detector] for f in result.folds if system.detector in f.detectors]
     if (estimate := system.figures.get(key)) is None:
         if key == "coverage":
-            return Cell("1")
+            return Cell("1.0000")
         needed = measure in MEASURES and MEASURES[measure].needs_threshold
         if needed and any(record.threshold is None for record in records):
             return Cell("N/A", note="the detector has no natural threshold, and none was fitted")
@@ -148,7 +160,9 @@ def _whole(keys: Iterator[str]) -> list[str]:
 
 def _main_table(results: Sequence[Result], published: Sequence[Published]) -> Table:
     lead, systems = lead_measure(results), ranked(results)
-    keys = _whole(key for system in systems for key in system.figures)
+    found = _whole(key for system in systems for key in system.figures)
+    declared = results[-1].provenance.report.measures
+    keys = list(dict.fromkeys([*(key for key in declared if key in found), *found]))
     entries = [
         (_value(system, lead), [heading(system), *(_cell(system, key) for key in keys)])
         for system in systems
@@ -162,7 +176,7 @@ def _main_table(results: Sequence[Result], published: Sequence[Published]) -> Ta
     title = f"{human:,} human and {machine:,} machine test rows"
     notes = caveat_notes(results)
     if len(first.folds) > 1:
-        title = f"The average of {len(first.folds)} folds, with {title}"
+        title = f"the average of {len(first.folds)} folds, with {title}"
         notes.append(Note("An average's interval is too narrow where folds share human texts."))
     for result in results:
         said = [note for each in result.members or [result] for note in each.provenance.notes]
@@ -172,7 +186,7 @@ def _main_table(results: Sequence[Result], published: Sequence[Published]) -> Ta
     if "coverage" in keys:
         notes.append(Note("A detector is measured only on the texts that it scored.", True))
     header = cells("Detector", *map(title_of, keys))
-    return Table(title, header, [row for _, row in entries], notes)
+    return Table(f"Leaderboard: {title}", header, [row for _, row in entries], notes)
 
 
 def _slice_tables(systems: Sequence[System], published: Sequence[Published]) -> Iterator[Table]:

@@ -89,7 +89,7 @@ def _preface(results: Sequence[Result]) -> Iterator[Block]:
                 Cell(run.model, (result.provenance.revision or "")[:12]),
                 Cell(result.provenance.precision or "-"),
                 Cell(day or "-", time[:8].replace("-", ":")),
-                Cell(run.path.name, run.path.parent.name),
+                Cell(run.path.name),
             ]
         )
     yield Table("Runs", cells("Run", "Backbone", "Precision", "Date", "File"), rows)
@@ -123,45 +123,47 @@ class _Writer:
         return not self.limited or self._drawn < MOST_ILLUSTRATED
 
     def section(self, results: Sequence[Result], is_fold: bool) -> Section:
-        blocks = list(leaderboard.leaderboard(results, self._most_rows, brief=is_fold))
+        blocks = list(leaderboard.leaderboard(results, self._most_rows))
         ran = [result for result in results if result.figures]
         if groups := [result for result in ran if result.members]:
             blocks.append(leaderboard.folds_table(groups))
         samples = {result: read_samples(result) for result in _with_samples(ran)}
         blocks[:0] = self._length_warnings(samples)
-        if samples:
-            blocks += self._paired(samples, is_fold)
+        paired = list(self._paired(samples)) if samples else []
+        # A group's table of folds stands for them, unless they were asked about.
+        in_markdown = not (is_fold and self.limited) or bool(self.requests and paired)
+        blocks += paired
         if self.illustrated and (self._has_room or not is_fold):
             sweeps = [each for result in ran for each in temptest.sweep_charts(result)]
             if sweeps:
-                blocks.append(Gallery("Sweeps", "Bands are 95% intervals.", sweeps))
+                said = [note.text for note in leaderboard.caveat_notes(ran)]
+                caption = " ".join([*said, "Bands are 95% intervals."])
+                blocks.append(Gallery("Temperature and length", caption, sweeps))
             if ran and not groups:
                 blocks.append(leaderboard.decisions_table(ran).cut_to(self._most_rows))
         if self.illustrated and samples:
             blocks += self._illustrations(samples)
         if not is_fold and (citation := results[-1].provenance.citation):
-            blocks.append(Note(f"Benchmark: {citation}"))
+            blocks.append(Note(f"Source: {citation}"))
         kinds = dict.fromkeys("official" if result.official else "not official" for result in ran)
-        return Section(results[0].name, blocks, " and ".join(kinds) or "no rows")
+        return Section(results[0].name, blocks, " and ".join(kinds) or "no figures", in_markdown)
 
     def _length_warnings(self, samples: Samples) -> Iterator[Note]:
+        found = []
         for result, folds in samples.items():
-            found = [
-                f"fold {fold}: {how}" if fold else how
-                for fold, rows in folds.items()
-                if (how := slices.length_separation(rows, result.provenance.report))
-            ]
-            if found:
-                self.separated.add(result.name)
-                more = f"; {len(found) - 3} more folds" if len(found) > 3 else ""
-                yield Note(
-                    f"{_LENGTH_WARNING} in run {result.run.number} ({'; '.join(found[:3])}{more}). "
-                    "A detector can do well here by following length.",
-                    True,
-                )
+            for fold, rows in folds.items():
+                if how := slices.length_separation(rows, result.provenance.report):
+                    self.separated.add(result.name)
+                    found.append(
+                        f"run {result.run.number}{f', fold {fold}' if fold else ''}: {how}"
+                    )
+        if found:
+            listed = "; ".join(found[:3]) + (f"; {len(found) - 3} more" if len(found) > 3 else "")
+            risk = "A detector can do well here by following length."
+            yield Note(f"{_LENGTH_WARNING} ({listed}). {risk}", True)
 
-    def _paired(self, samples: Samples, is_fold: bool) -> Iterator[Table]:
-        systems = leaderboard.ranked(list(samples))
+    def _paired(self, samples: Samples) -> Iterator[Table]:
+        systems = leaderboard.shortlist(list(samples))
         named = [pair for request in self.requests for pair in request.pairs(systems)]
         if pairs := list(dict.fromkeys(named)) if self.requests else default_pairs(systems):
             table = paired_table(pairs, samples).cut_to(self._most_rows)
@@ -169,10 +171,10 @@ class _Writer:
                 text = "The leader and its nearest rivals; --compare names any pair."
                 table.notes.append(Note(f"{text} The p-values do not allow for that choice."))
             table.notes += leaderboard.caveat_notes(list(samples)) if len(samples) > 1 else []
-            yield replace(table, in_markdown=bool(self.requests) or not is_fold)
+            yield table
 
     def _illustrations(self, samples: Samples) -> Iterator[Block]:
-        systems = leaderboard.ranked(list(samples))
+        systems = leaderboard.shortlist(list(samples))
         named = [s for request in self.requests for pair in request.pairs(systems) for s in pair]
         shown = list(dict.fromkeys([*named, *systems]))[:MOST_SYSTEMS]
         folds = dict.fromkeys(fold for each in samples.values() for fold in each)
@@ -196,14 +198,15 @@ class _Writer:
             said.append(f"{len(scored)} of {systems} detectors: those in --compare, then the best.")
         caption = " ".join(said)
         curves = charts.roc_charts(scored)
-        curves += [each for pair in own.items() for each in temptest.plane_charts(*pair)]
+        for result in dict.fromkeys(system.result for system in scored):
+            curves += temptest.plane_charts(result, own[result])
         if any(result.provenance.report.protocol == "raid" for result in own):
             caption += " A curve has one threshold for all domains; RAID's recalls have one each."
         if curves:
-            yield Gallery("Curves", caption, curves)
+            yield Gallery("Separation", caption, curves)
         if distributions := charts.distribution_charts(scored):
             tails = "The end bars also hold the outermost 0.5% of scores."
-            yield Gallery("Score distributions", tails, distributions)
+            yield Gallery("Score distributions", tails, distributions, small=True)
         for table in slices.slice_tables(scored):
             table.notes += leaderboard.caveat_notes(list(own))
             yield table.cut_to(self._most_rows)

@@ -70,7 +70,7 @@ def paired_table(
     header += cells("Accuracy, A - B", "p (McNemar)")
     table = Table("Paired tests", header, rows)
     if cluster := pairs[0][0].result.provenance.report.cluster:
-        text = f"The tests take rows as independent, but rows with one {cluster} are not."
+        text = f"These tests take rows as independent, but rows that share a {cluster} are not."
         table.notes.append(Note(f"{text} The p-values may be too small.", True))
     return table
 

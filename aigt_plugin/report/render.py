@@ -29,7 +29,8 @@ def as_markdown(report: Report) -> str:
     parts = [f"# {TITLE}", *_blocks(report.preface)]
     for section in report.sections:
         for level, each in [("##", section), *(("###", fold) for fold in section.folds)]:
-            parts += [f"{level} {escape(each.title)} ({each.status})", *_blocks(each.blocks)]
+            if each.in_markdown:
+                parts += [f"{level} {escape(each.title)} ({each.status})", *_blocks(each.blocks)]
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,6 +1,5 @@
 """The TempTest paper's figures, for any result that has what they need."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,38 +11,16 @@ from matplotlib.axes import Axes
 from aigt_plugin.measures import Estimate
 from aigt_plugin.report.blocks import Chart, interval
 from aigt_plugin.report.charts import CLASS_COLOURS, chart
+from aigt_plugin.report.labels import Label
 from aigt_plugin.report.leaderboard import ranked
 from aigt_plugin.report.runs import Result
 from aigt_plugin.report.samples import Rows
 
-_LABEL = re.compile(r"(.*?)(?:@(\d[\d.]*(?:e[+-]\d+)?))?(?::(\d+))?", re.DOTALL)
 _PAPERS_TEMPERATURE = 0.8
 _MOST_LINES = 8
 _MOST_POINTS = 1000
 
 Axis = Literal["temperature", "length"]
-
-
-@dataclass(frozen=True)
-class Label:
-    """`temptest@0.7:50` in its parts."""
-
-    name: str
-    temperature: float | None
-    length: int | None
-
-    @classmethod
-    def parse(cls, text: str) -> "Label":
-        match = _LABEL.fullmatch(text)
-        assert match
-        name, temperature, length = match.groups()
-        return cls(
-            name, float(temperature) if temperature else None, int(length) if length else None
-        )
-
-    def __str__(self) -> str:
-        temperature = f"@{self.temperature}" if self.temperature else ""
-        return self.name + temperature + (f":{self.length}" if self.length else "")
 
 
 def sweep(result: Result, axis: Axis) -> dict[str, dict[float | None, Estimate]]:
@@ -84,8 +61,9 @@ def _draw_sweep(
         axes.plot(places, values, "o-", markersize=3, color=colour, label=name)
         low, high = np.array([interval(area) or (area.value,) * 2 for area in areas]).T
         axes.fill_between(places, low, high, color=colour, alpha=0.12, linewidth=0)
-    xlabel = "Scoring temperature" if axis == "temperature" else "Tokens scored, at most"
+    xlabel = "Scoring temperature" if axis == "temperature" else "Text length in tokens, at most"
     axes.set(xlabel=xlabel, ylabel="AUROC")
+    axes.locator_params(nbins=6)
 
 
 @dataclass(frozen=True)
@@ -132,6 +110,7 @@ def plane_charts(result: Result, rows: Rows) -> list[Chart]:
         line = found.slope * ends - found.threshold
         axes.plot(ends, line, "--", color="#222222", lw=1, label="decision line: flagged below")
         axes.set(xlabel="Mean log-likelihood", ylabel="Mean log TempNorm")
+        axes.locator_params(nbins=6)
 
     title = f"Likelihood and TempNorm: {found.detector}, run {result.run.number}"
     if len(shown) < len(scored):
