@@ -20,6 +20,7 @@ from aigt_plugin.engine.network import Network
 from aigt_plugin.errors import AigtError
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 4096, 16384
+_CHECK_TOKENS = 4
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Draw:
     allowed: Tensor
     """The ids that may be written."""
     given: Sequence[Sequence[int]] = ()
+    seen: list[Tensor] | None = None
+    """Collects the model's logits."""
 
     def __call__(self, ids: Any, logits: Any) -> Any:
         if logits.isnan().any():
@@ -53,6 +56,8 @@ class Draw:
                 "The generator gave logits that are not finite. "
                 "Its weights are broken, or it needs precision float32."
             )
+        if self.seen is not None:
+            self.seen.append(logits)
         position, decoding = ids.shape[1], self.decoding
         allowed = self.allowed[self.allowed < logits.shape[1]].to(logits.device)
         kept = logits + torch.full_like(logits[0], -torch.inf).index_fill_(0, allowed, 0)
@@ -83,7 +88,7 @@ def ordinary_ids(tokenizer: Any) -> Tensor:
 @torch.inference_mode()
 def generate(model: Any, inputs: dict[str, Tensor], draw: Draw, **config: Any) -> list[list[int]]:
     """`model` must be ours alone: the checkpoint's generation settings are erased from it."""
-    blank = GenerationConfig(do_sample=False, use_cache=True, **config)
+    blank = GenerationConfig(do_sample=False, **config)
     for module in model.modules():
         if "generation_config" in vars(module):
             module.generation_config = blank
@@ -95,7 +100,9 @@ def continuations(
     backbone: Backbone, network: Network, requests: Sequence[Request], decoding: Decoding
 ) -> Iterator[tuple[int, list[int]]]:
     """Each request's index and all of its ids, a batch at a time."""
-    longest = max((each.length for each in requests), default=0)
+    if not requests:
+        return
+    longest = max(each.length for each in requests)
     if longest > (backbone.context or longest):
         raise AigtError(
             f"{backbone.name} reads {backbone.context} tokens, and a prompt with its completion "
@@ -103,20 +110,18 @@ def continuations(
         )
     allowed = ordinary_ids(backbone.tokenizer)
     budget = _CPU_BATCH_TOKENS if network.device.type == "cpu" else _GPU_BATCH_TOKENS
+    cached = _cache_is_sound(network, 2)
+    if not cached and (cached := _cache_is_sound(network, 1)):
+        budget = 0
     waiting = sorted(range(len(requests)), key=lambda index: -requests[index].length)
     while waiting:
         indices = waiting[: max(1, budget // requests[waiting[0]].length)]
         batch = [requests[index] for index in indices]
+        draw = Draw(decoding, [each.seed for each in batch], allowed, [each.ids for each in batch])
         # A recurrent model cannot skip padding, so longer prompts are fed in token by token.
         shared = min(len(each.ids) for each in batch)
-        ids = torch.tensor([each.ids[:shared] for each in batch], device=network.device)
-        inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
-        draw = Draw(decoding, [each.seed for each in batch], allowed, [each.ids for each in batch])
         try:
-            with network.autocast():
-                rows = generate(
-                    network.model, inputs, draw, max_new_tokens=batch[0].length - shared
-                )
+            rows = _extend(network, draw, shared, batch[0].length, cached)
         except torch.OutOfMemoryError as error:
             if len(batch) == 1:
                 raise AigtError(
@@ -127,3 +132,26 @@ def continuations(
         del waiting[: len(batch)]
         for index, row in zip(indices, rows, strict=True):
             yield index, row[: requests[index].length]
+
+
+def _extend(network: Network, draw: Draw, start: int, stop: int, cached: bool) -> list[list[int]]:
+    ids = torch.tensor([each[:start] for each in draw.given], device=network.device)
+    inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+    with network.autocast():
+        return generate(network.model, inputs, draw, max_new_tokens=stop - start, use_cache=cached)
+
+
+@torch.inference_mode()
+def _cache_is_sound(network: Network, texts: int) -> bool:
+    """Whether stepping through the cache gives the logits of a whole pass.
+
+    It does not always: RWKV mixes the texts of a batch.
+    """
+    ids = (torch.arange(texts * _CHECK_TOKENS).view(texts, -1) * 7 + 11) % network.vocabulary
+    draw = Draw(Decoding(), range(texts), ids.flatten(), ids.tolist(), seen=[])
+    _extend(network, draw, 2, _CHECK_TOKENS, cached=True)
+    with network.autocast():
+        whole = network.model(input_ids=ids.to(network.device), use_cache=False).logits[:, -2]
+    assert draw.seen is not None
+    error = (draw.seen[-1] - whole).nan_to_num(0).std() / whole.nan_to_num(0, 0, 0).std(1).mean()
+    return bool(error < (1e-3 if network.dtype == torch.float32 else 0.1))

@@ -15,6 +15,7 @@ from aigt_plugin.protocol.derived.steps import Steps
 from aigt_plugin.protocol.folds import Fold, select
 from aigt_plugin.protocol.spec import TaskSpec
 from aigt_plugin.settings import Settings
+from aigt_plugin.settings.experiments import Generator
 
 __all__ = ["check", "derive"]
 
@@ -31,7 +32,7 @@ def check(spec: TaskSpec, settings: Settings | None = None) -> Derivation:
         if recipe.cut.tokens and max(settings.lengths, default=0) > recipe.cut.tokens:
             raise AigtError(f"lengths go past this task's texts of {recipe.cut.tokens} tokens.")
     stored = derivation.write and derivation.write.unless_stored and not settings.generator.model
-    if stored and settings.generator.model_fields_set & {"temperature", "top_k", "top_p"}:
+    if stored and settings.generator != Generator(keep_prompt=settings.generator.keep_prompt):
         raise AigtError(
             "This task's machine texts are stored, so the generator's settings would change "
             "nothing. Name a generator.model to write new ones."

@@ -60,7 +60,8 @@ def distinct_humans(pairs: Sequence[Pair]) -> list[Pair]:
     copies = {
         first.id
         for first, second in pairwise(ordered)
-        if second.sides[HUMAN].text.startswith(first.sides[HUMAN].text)
+        if first.document == second.document
+        and second.sides[HUMAN].text.startswith(first.sides[HUMAN].text)
     }
     return [pair for pair in humans if pair.id not in copies]
 

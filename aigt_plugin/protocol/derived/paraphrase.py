@@ -108,6 +108,7 @@ class Paraphrasing:
             dict(inputs.to(self._model.device)),
             Draw(Decoding(top_p=settings.top_p), seeds, self._allowed),
             max_new_tokens=settings.max_new_tokens,
+            use_cache=True,
             **self._marks,
         )
         return self._tokenizer.batch_decode(rows, skip_special_tokens=True)

@@ -1,0 +1,7 @@
+group: temptest_length
+task:
+  - temptest_length_xsum
+  - temptest_length_squad
+  - temptest_length_writing
+metadata:
+  aigt_average: plain
