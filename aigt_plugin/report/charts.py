@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
-from matplotlib import cycler, style
+from matplotlib import rcsetup, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
@@ -24,7 +24,7 @@ _STYLE = {
     "svg.hashsalt": "aigt",
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
-    "axes.prop_cycle": cycler(color=_COLOURS),
+    "axes.prop_cycle": rcsetup.cycler(color=_COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,

@@ -67,9 +67,12 @@ def leaderboard(results: Sequence[Result], most_rows: int | None) -> Iterator[Bl
             yield Note(f"Run {result.run.number} has no figures: {_why_skipped(result)}.", True)
     for same in alike.values():
         published = same[-1].published if same[-1].official else ()
-        yield _main_table(same, published)
+        main = _main_table(same, published)
+        only_slices = len(main.header) == 1
+        yield from main.notes if only_slices else [main]
         for table in _slice_tables(ranked(same), published):
-            table.notes += caveat_notes(same)
+            table.notes += caveat_notes(same) if len(alike) > 1 or not only_slices else []
+            table.folded &= not only_slices
             yield table.cut_to(most_rows)
     if alike and not any(result.official for result in results):
         for table in _published_apart(results[-1].published):
@@ -97,19 +100,25 @@ def folds_table(groups: Sequence[Result]) -> Table:
 
 
 def decisions_table(results: Sequence[Result]) -> Table:
+    """A task that measures only its slices has counts for each of them."""
     rows = []
     for system in ranked(results):
         for fold in system.result.folds:
-            if record := fold.detectors.get(system.detector):
-                threshold = _BLANK
-                if record.threshold is not None:
-                    threshold = Cell(f"{record.threshold:.4g}", record.threshold_rule or "")
-                files = dict.fromkeys(str(each.get("file", "?")) for each in record.fitted_on)
-                counts = (record.counts.get(name, "-") for name in ("tp", "fn", "fp", "tn"))
-                fitted = Cell(", ".join(files) or "-", f"fold {fold.name}" if fold.name else "")
-                rows.append([heading(system), threshold, *cells(*counts), fitted])
+            if not (record := fold.detectors.get(system.detector)):
+                continue
+            threshold = _BLANK
+            if record.threshold is not None:
+                threshold = Cell(f"{record.threshold:.4g}", record.threshold_rule or "")
+            files = dict.fromkeys(str(each.get("file", "?")) for each in record.fitted_on)
+            whole = system.result.provenance.report.measures
+            for name, counts in ({"all": record.counts} if whole else record.group_counts).items():
+                where = Cell(unquote(name), f"fold {fold.name}" if fold.name else "")
+                matrix = (counts.get(kind, "-") for kind in ("tp", "fn", "fp", "tn"))
+                rows.append(
+                    [heading(system), where, threshold, *cells(*matrix, ", ".join(files) or "-")]
+                )
     kinds = ("Machine, flagged", "Machine, missed", "Human, flagged", "Human, passed")
-    header = cells("Detector", "Threshold", *kinds, "Trained on")
+    header = cells("Detector", "Rows", "Threshold", *kinds, "Trained on")
     return Table("Thresholds and confusion counts", header, rows, folded=True, in_markdown=False)
 
 
@@ -191,7 +200,7 @@ def _main_table(results: Sequence[Result], published: Sequence[Published]) -> Ta
 
 def _slice_tables(systems: Sequence[System], published: Sequence[Published]) -> Iterator[Table]:
     """A table for each measure of the slices, cells and folds that the task itself reports."""
-    found = [system.figures for system in systems] or [entry.figures for entry in published]
+    found = [list(each.figures) for each in systems or published]
     by_measure: dict[str, list[str]] = {}
     for key in dict.fromkeys(key for figures in found for key in figures if "/" in key):
         by_measure.setdefault(key.partition("/")[0], []).append(key)

@@ -132,6 +132,9 @@ class _Writer:
         paired = list(self._paired(samples)) if samples else []
         # A group's table of folds stands for them, unless they were asked about.
         in_markdown = not (is_fold and self.limited) or bool(self.requests and paired)
+        if samples and not ran[-1].provenance.report.measures:
+            text = "This task measures only its slices, but paired tests and charts pool all rows."
+            blocks.append(Note(text, True))
         blocks += paired
         if self.illustrated and (self._has_room or not is_fold):
             sweeps = [each for result in ran for each in temptest.sweep_charts(result)]

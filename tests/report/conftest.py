@@ -27,6 +27,7 @@ def write_own_tasks(folder):
     for name, more in {
         "essays": {"published": published, "report": {"measures": ["auroc", "recall_at_1fpr"]}},
         "subjects": {"leave_one_out": "domain", "report": {"measures": ["recall_at_1fpr"]}},
+        "sliced": {"report": {"measures": [], "slices": "domain", "slice_measures": ["auroc"]}},
         "sweep": {"settings": sweep},
     }.items():
         task = {"task": name, "files": {"essays": "essays.csv"}, **more}
@@ -76,7 +77,8 @@ def outputs(tmp_path_factory, tiny_model):
         tested = root / "data" / "mage" / "test.csv"
         kept = [line for line in tested.read_text().splitlines() if ",yelp_" not in line]
         tested.write_text("\n".join(kept))
-        run("first", tiny_model, ["essays", "subjects", "sweep", "mage_tb6", "mage_tb7", "raid"])
+        own = ["essays", "subjects", "sliced", "sweep"]
+        run("first", tiny_model, [*own, "mage_tb6", "mage_tb7", "raid"])
         run("second", other, ["essays"])
         run("second", other, ["essays"], limit=40)
     return root

@@ -162,6 +162,16 @@ def test_slices_and_length_bands_match_scikit_learn(first, undrawn):
     assert "0 to 24 tokens" not in bands
 
 
+def test_a_task_that_measures_only_slices_has_confusion_counts_for_each(first, undrawn):
+    sliced = section([first.folder], "sliced", illustrated=True)
+    assert "pool all rows" in said(sliced.blocks)
+    rows = {(row[0].text, row[1].text): row for row in tables(sliced, "confusion")[0].rows}
+    art = [doc for doc in first.docs("sliced") if doc["facets"]["domain"] == "art"]
+    judged = [(doc["label"], doc["flagged"]["temptest"]) for doc in art]
+    expected = [judged.count(kind) for kind in ((1, True), (1, False), (0, True), (0, False))]
+    assert [int(cell.text) for cell in rows["temptest", "domain=art"][3:7]] == expected
+
+
 def test_the_length_warning_comes_only_when_length_separates(first):
     docs = first.docs("essays")
     area = roc_auc_score([doc["label"] for doc in docs], [doc["n_tokens"] for doc in docs])
