@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from aigt_plugin.schema import Schema
+from aigt_plugin.settings.baselines import Source
 
 DIPPER = "kalpeshk2011/dipper-paraphraser-xxl"
 
@@ -14,7 +15,7 @@ Diversity = Literal[0, 20, 40, 60, 80, 100]
 class Generator(Schema):
     """With no `model`, the backbone writes."""
 
-    model: str | None = None
+    model: Source | None = None
     temperature: float = Field(0.8, gt=0)
     top_k: int | None = Field(None, ge=1)
     top_p: float = Field(1.0, gt=0, le=1)
@@ -25,8 +26,8 @@ class Generator(Schema):
 class Paraphraser(Schema):
     """The defaults are those of the TempTest paper's code."""
 
-    model: str = DIPPER
-    tokenizer: str | None = None
+    model: Source = DIPPER
+    tokenizer: Source | None = None
     prompt: str = "dipper"
     """`dipper`, or a template that holds `{text}`."""
     lexical_diversity: Diversity = 60

@@ -247,10 +247,13 @@ def test_only_the_machine_side_is_paraphrased_and_not_by_its_batch(make, tmp_pat
     torch.manual_seed(0)
     model = AutoModelForSeq2SeqLM.from_config(config)
     model.generation_config.update(eos_token_id=0, suppress_tokens=list(range(5, 400)))
-    for part in (model, word_tokenizer()):
-        part.save_pretrained(tmp_path / "t5")
+    model.save_pretrained(tmp_path / "t5")
     recipe = WHITE_BOX | {"write": {"tokens": 20}, "paraphrase": True}
     own = {"model": str(tmp_path / "t5"), "prompt": "dipper", "sentences": 1, "max_new_tokens": 12}
+    with pytest.raises(AigtError, match="no tokenizer files"):
+        make(recipe, paraphraser=own)
+    word_tokenizer().save_pretrained(tmp_path / "words")
+    own["tokenizer"] = tmp_path / "words"
     plain, fold = make(WHITE_BOX), make(recipe, paraphraser=own)
     assert texts(fold, 0).items() <= texts(plain, 0).items()
     assert not set(texts(fold, 1).values()) & set(plain.test.texts)

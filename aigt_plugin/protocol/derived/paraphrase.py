@@ -41,18 +41,24 @@ class Paraphrasing:
     def __init__(self, settings: Paraphraser, device: torch.device, cache: Path | None) -> None:
         from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-        self._settings, name = settings, str(settings.model)
+        self._settings, name = settings, settings.model
         # Dipper's repository has no tokenizer.
         spelt_by = settings.tokenizer or (_DIPPER_TOKENIZER if name == DIPPER else name)
         dtype = torch.float32 if device.type == "cpu" else "auto"
         try:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(spelt_by, **SAFE)
-            model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=dtype, **SAFE)
+            model, report = AutoModelForSeq2SeqLM.from_pretrained(
+                name, dtype=dtype, output_loading_info=True, **SAFE
+            )
         except (OSError, ValueError) as error:
             raise AigtError(
                 f"Cannot load the paraphraser {name!r} as a sequence-to-sequence model: "
                 f"{str(error).splitlines()[0]}"
             ) from error
+        if missing := sorted(report["missing_keys"]):
+            raise AigtError(f"The paraphraser {name} has no weights for {missing[0]}.")
+        if len(ordinary := ordinary_ids(self._tokenizer)) <= 1:
+            raise AigtError(f"{spelt_by} has no tokenizer files; set paraphraser.tokenizer.")
         self._stored = Generated(cache and cache / "generated" / self._address(model))
         self._model = model.to(device)
         marks = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
@@ -60,7 +66,7 @@ class Paraphrasing:
         # BART opens each output with its start token.
         ends = [self._tokenizer.eos_token_id, self._tokenizer.bos_token_id]
         ends = torch.tensor([each for each in ends if each is not None], dtype=torch.int64)
-        self._allowed = torch.cat([ordinary_ids(self._tokenizer), ends])
+        self._allowed = torch.cat([ordinary, ends])
 
     def _address(self, model: Any) -> str:
         weights = hashlib.sha256(str(model.dtype).encode())
