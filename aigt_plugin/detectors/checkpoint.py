@@ -46,7 +46,7 @@ class Checkpoint:
 
     def load(self, kind: Any, device: torch.device, new_head: bool = False, **options: Any) -> Any:
         """The model in float32, as the auto class `kind` makes it. No weight is left random."""
-        with self._explained():
+        with self._explained(), _quiet():
             model, report = kind.from_pretrained(
                 self.name, dtype=torch.float32, output_loading_info=True, **options, **SAFE
             )
@@ -68,6 +68,19 @@ class Checkpoint:
         except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise self.unfit(f"cannot be loaded: {cause}") from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """transformers warns of every new or unused weight. `load` refuses those that matter."""
+    from transformers import logging
+
+    level = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
 
 
 def _files(name: str) -> list[Path]:
