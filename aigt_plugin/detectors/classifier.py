@@ -46,7 +46,7 @@ class Classifier(Reader):
     """A ready-made classifier's log odds that the text is machine-written."""
 
     name = "classifier"
-    natural_threshold = 0
+    natural_threshold = 0.0
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         super().__init__(settings, resources)

@@ -67,7 +67,7 @@ def test_detectzoo_gives_the_same_value_from_the_same_subsets(monkeypatch):
     tiny_baselines.detectzoo()
     from detectzoo.detectors.text.ide import _phd_estimate
 
-    points = np.random.default_rng(0).normal(size=(100, 8))
+    points = np.random.default_rng(0).normal(size=(100, 8)).repeat(4, axis=1)
     monkeypatch.setattr(np.random, "choice", np.random.default_rng(1).choice)
     # It averages its reruns' dimensions, and the authors their slopes.
     slopes = [1 - 1 / _phd_estimate(points, n_reruns=1) for _ in range(3)]
