@@ -33,3 +33,19 @@ def tiny_model(tmp_path_factory):
     import tiny
 
     return tiny.save(tmp_path_factory.mktemp("tiny-gpt2"))
+
+
+@pytest.fixture(scope="session")
+def generated_folder(tmp_path_factory):
+    from generated_benchmarks import write_benchmarks
+
+    folder = tmp_path_factory.mktemp("benchmarks")
+    write_benchmarks(folder)
+    return folder
+
+
+@pytest.fixture
+def generated_data(generated_folder, own_folders, monkeypatch):
+    """Small made-up MAGE, M4 and RAID files, as the run's data."""
+    monkeypatch.setenv("AIGT_DATA_DIR", str(generated_folder))
+    return generated_folder

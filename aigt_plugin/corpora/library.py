@@ -20,7 +20,16 @@ from aigt_plugin.corpora.records import (
     open_records,
     refuse_placeholder,
 )
-from aigt_plugin.corpora.rows import HUMAN, UNLABELLED, LazyStrings, Rows, Stage, digest, repeated
+from aigt_plugin.corpora.rows import (
+    HUMAN,
+    UNLABELLED,
+    LazyStrings,
+    Rows,
+    Stage,
+    content_hash,
+    digest,
+    repeated,
+)
 from aigt_plugin.corpora.sampling import VALID_SHARE, split_off
 from aigt_plugin.corpora.sources import FileSpec, locate
 from aigt_plugin.errors import AigtError
@@ -123,7 +132,7 @@ def _index(records: Records, layout: Layout, name: str) -> Rows:
     needed = set(required)
     kinds: dict[tuple[str | None, ...], int] = {}
     meanings: list[Meaning] = []
-    kind_of, numbers, starts, ends, keys, documents = (array("Q") for _ in range(6))
+    kind_of, numbers, starts, ends, keys, documents, contents = (array("Q") for _ in range(7))
     own_values: dict[str, int] = {}
     own_codes = array("i")
     ids, id_ends = bytearray(), array("Q", [0])
@@ -145,6 +154,7 @@ def _index(records: Records, layout: Layout, name: str) -> Rows:
                 if layout.ids_are_global and not own_id:
                     raise AigtError("the id is empty")
                 documents.append(_document(record, layout))
+                contents.append(content_hash(_cell(record[layout.text])))
                 if layout.own_facet:
                     value = _cell(record[layout.own_facet])
                     own_codes.append(own_values.setdefault(value, len(own_values)))
@@ -197,6 +207,7 @@ def _index(records: Records, layout: Layout, name: str) -> Rows:
         {},
         np.asarray(keys),
         np.asarray(documents),
+        np.asarray(contents),
     )
 
 

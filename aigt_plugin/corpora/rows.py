@@ -19,10 +19,14 @@ Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
 
+def content_hash(text: str) -> int:
+    """64 bits that are the same on every machine."""
+    return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest())
+
+
 def digest(text: str) -> int:
-    """A 64-bit hash that is the same on every machine, and ignores white space at the ends."""
-    encoded = text.strip().encode(errors="surrogatepass")
-    return int.from_bytes(blake2b(encoded, digest_size=8).digest())
+    """A hash that ignores white space at the ends."""
+    return content_hash(text.strip())
 
 
 class LazyStrings(Sequence[str]):
@@ -67,6 +71,8 @@ class Rows:
     """The hash of each id."""
     documents: Hashes
     """Equal for rows that no split may part: copies of a text, or texts from one source."""
+    contents: Hashes
+    """The hash of each text, exactly as it is."""
 
     @classmethod
     def of(
@@ -96,6 +102,7 @@ class Rows:
             unstated | counts | dict(provenance or {}),
             keys=np.fromiter(map(digest, ids), np.uint64, count),
             documents=np.fromiter(map(digest, texts), np.uint64, count),
+            contents=np.fromiter(map(content_hash, texts), np.uint64, count),
         )
 
     @classmethod
@@ -118,6 +125,7 @@ class Rows:
             provenance,
             np.concatenate([part.keys for part in parts]),
             np.concatenate([part.documents for part in parts]),
+            np.concatenate([part.contents for part in parts]),
         )
         if pair := repeated(joined.keys):
             raise AigtError(f"{provenance['file']}: the id {joined.ids[pair[0]]!r} occurs twice")
@@ -146,6 +154,7 @@ class Rows:
             self.provenance | {"rows_used": len(positions)},
             self.keys[positions],
             self.documents[positions],
+            self.contents[positions],
         )
 
     def select(self, mask: Mask) -> "Rows":
@@ -154,8 +163,8 @@ class Rows:
 
     def rewritten(self, change: Callable[[str], str]) -> "Rows":
         """The same rows, whose texts pass through `change` when they are read."""
-        texts = self.texts
-        return replace(self, texts=LazyStrings(lambda row: change(texts[row]), range(len(self))))
+        texts = LazyStrings(lambda row: change(self.texts[row]), range(len(self)))
+        return replace(self, texts=texts, contents=np.fromiter(map(content_hash, texts), np.uint64))
 
     def noting(self, **provenance: Any) -> "Rows":
         return replace(self, provenance=self.provenance | provenance)

@@ -1,5 +1,6 @@
 """What a detector is, and the decorator that makes one from a formula."""
 
+import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -22,6 +23,8 @@ class Labelled(Protocol):
     def texts(self) -> Sequence[str]: ...
     @property
     def labels(self) -> np.ndarray: ...
+    @property
+    def contents(self) -> np.ndarray: ...
     @property
     def facets(self) -> Any: ...
     @property
@@ -91,8 +94,8 @@ class TextDetector(Detector):
     """Reads the texts for itself."""
 
     @abstractmethod
-    def score(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Each text's score, and the count of tokens that it rests on. Memory stays bounded."""
+    def score(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each text's score, the count of tokens that it rests on, and whether it was cut."""
 
 
 Formula = Callable[[TokenStats, Settings], Tensor | float | None]
@@ -133,6 +136,19 @@ def require_both_classes(labels: np.ndarray, what: str) -> None:
             f"{what} needs both human and machine texts, and has {len(labels) - machine:,} human "
             f"and {machine:,} machine."
         )
+
+
+def class_weights(labels: np.ndarray) -> np.ndarray:
+    """By label, the weights that make both classes count alike and average 1 over the rows."""
+    return len(labels) / (2 * np.bincount(labels, minlength=2))
+
+
+def stage_digest(stage: Stage, max_tokens: int) -> str:
+    """Of all that training reads."""
+    digest = hashlib.sha256(repr([stage.epochs, len(stage.train.labels), max_tokens]).encode())
+    for rows in (stage.train, stage.valid):
+        digest.update(rows.labels.astype(np.int8).tobytes() + rows.contents.astype("<u8").tobytes())
+    return digest.hexdigest()
 
 
 def _column(name: str, settings: Settings) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 
-from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.detectors.resources import Resources, stamp
 from aigt_plugin.engine.backbone import SAFE
 from aigt_plugin.errors import AigtError
 from aigt_plugin.store.manifest import short_digest
@@ -37,8 +37,7 @@ class Checkpoint:
     @classmethod
     def shared(cls, resources: Resources, name: str, setting: str) -> "Checkpoint":
         """A folder that has been written to since is another checkpoint."""
-        stamps = [(path, path.stat().st_mtime_ns) for path in _files(name)]
-        return resources.shared(("checkpoint", name, setting, *stamps), lambda: cls(name, setting))
+        return resources.shared(("checkpoint", setting, stamp(name)), lambda: cls(name, setting))
 
     @property
     def provenance(self) -> dict[str, Any]:

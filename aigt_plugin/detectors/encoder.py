@@ -4,18 +4,16 @@ import hashlib
 import json
 import logging
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from aigt_plugin.detectors.base import Stage
+from aigt_plugin.detectors.base import Stage, stage_digest
 from aigt_plugin.detectors.checkpoint import Checkpoint
 from aigt_plugin.detectors.classifier import MACHINE_INDEX, log_odds, seen_by
 from aigt_plugin.detectors.encoding import Encoding
@@ -23,11 +21,9 @@ from aigt_plugin.detectors.fine_tuning import fine_tune, in_bfloat16
 from aigt_plugin.detectors.readings import (
     Reader,
     Readings,
-    lasting_cache,
     require_stages,
-    stage_digest,
 )
-from aigt_plugin.files import atomic_write
+from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store.manifest import short_digest
 
 logger = logging.getLogger(__name__)
@@ -118,15 +114,10 @@ class Encoder(Reader):
 
     def _tuned(self, address: str, stage: Stage, start: Tuned | None) -> Tuned:
         """Of several processes that want the same encoder, one trains it and the others wait."""
-        if (cache := lasting_cache(self.settings, self.resources)) is None:
+        if (cache := self.resources.cache(self.settings)) is None:
             return self._train(stage, start)
         folder = cache / "encoders" / address
-        with ExitStack() as held:
-            try:
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                held.enter_context(FileLock(folder.with_name(f".{address}.lock")))
-            except OSError as error:
-                logger.warning("The encoder's folder cannot be locked: %s", error)
+        with locked(folder):
             if kept := Tuned.load(folder):
                 return kept
             tuned = self._train(stage, start)

@@ -17,10 +17,10 @@ from tqdm.auto import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
-from aigt_plugin.detectors.base import Labelled, Stage, require_both_classes
+from aigt_plugin.detectors.base import Labelled, Stage, class_weights, require_both_classes
 from aigt_plugin.detectors.classifier import log_odds
 from aigt_plugin.detectors.encoding import Encoding
-from aigt_plugin.detectors.readings import class_weights, opening, read_all
+from aigt_plugin.detectors.readings import opening, read_all
 from aigt_plugin.engine.precision import fast_types
 from aigt_plugin.settings import Settings
 

@@ -9,16 +9,14 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import SGDClassifier
 from tqdm.auto import tqdm
 
-from aigt_plugin.detectors.base import Stage, require_both_classes
+from aigt_plugin.detectors.base import Stage, class_weights, require_both_classes, stage_digest
 from aigt_plugin.detectors.readings import (
     NO_SCORE,
     Reader,
     Reading,
     Readings,
-    class_weights,
     opening,
     require_stages,
-    stage_digest,
 )
 
 # Chinese and Japanese put no spaces between words, so each of their characters is one.

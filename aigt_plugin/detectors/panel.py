@@ -110,9 +110,12 @@ class Panel:
             if isinstance(member.detector, TextDetector):
                 if context is not None:
                     raise AigtError(f"{member.label} cannot score a text after a given context.")
-                published, counts = member.detector.score(self._shortened(texts, member.length))
+                published, counts, cut = member.detector.score(
+                    self._shortened(texts, member.length)
+                )
                 scores.machine[member.label][:] = member.sign * published
                 np.maximum(scores.n_tokens, counts, out=scores.n_tokens)
+                scores.cut[cut] = True
 
         if columns := columns_of(members):
             chunk, tokens = {}, 0
@@ -121,7 +124,8 @@ class Panel:
             ):
                 if context is not None:
                     record = record.window(max(context[index] - 1, 0))
-                scores.n_tokens[index], scores.cut[index] = len(record), record.cut
+                scores.n_tokens[index] = len(record)
+                scores.cut[index] |= record.cut
                 if len(record):
                     chunk[index], tokens = record, tokens + len(record)
                 if tokens >= _CHUNK_TOKENS:

@@ -21,7 +21,6 @@ from aigt_plugin.detectors.readings import (
     Reader,
     Reading,
     Readings,
-    lasting_cache,
     randomness,
 )
 from aigt_plugin.detectors.resources import Resources
@@ -45,7 +44,7 @@ class Neighbourhoods:
         self._filler = resources.shared(
             ("filler", checkpoint), lambda: MaskFiller(checkpoint, resources.device)
         )
-        features, cache = resources.features(settings), lasting_cache(settings, resources)
+        features, cache = resources.features(settings), resources.cache(settings)
         self.engine = features.engine
         self._known: dict[str, np.ndarray] = {}
         self._folder: Path | None = None

@@ -1,18 +1,14 @@
 """Takes a detector that reads texts for itself through a corpus, a window at a time."""
 
-import hashlib
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from aigt_plugin.detectors.base import Stage, TextDetector, Unavailable
-from aigt_plugin.detectors.resources import Resources
-from aigt_plugin.locations import cache_dir
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import text_key
 
@@ -84,16 +80,8 @@ class Reader(TextDetector):
         key = ("readings", self.name, settings.max_tokens, settings.seed, *key)
         self._known = self.resources.shared(key, dict)
 
-    def score(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        max_tokens = self.settings.max_tokens
-        scores, tokens, cut = read_all(texts, self.read, max_tokens, self.name, self._known)
-        self.provenance["texts_cut"] = int(cut.sum())
-        return scores, tokens
-
-
-def lasting_cache(settings: Settings, resources: Resources) -> Path | None:
-    """The cache, unless it is the temporary one that is lent for the length of a `fit`."""
-    return cache_dir() if resources.cache(settings) == cache_dir() else None
+    def score(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return read_all(texts, self.read, self.settings.max_tokens, self.name, self._known)
 
 
 def require_stages(name: str, stages: Sequence[Stage]) -> None:
@@ -103,17 +91,3 @@ def require_stages(name: str, stages: Sequence[Stage]) -> None:
             "training rows, call Scorer.fit(texts, labels), or give train_texts and train_labels "
             "to the metric."
         )
-
-
-def stage_digest(stage: Stage, max_tokens: int) -> str:
-    """Of all that training reads."""
-    digest = hashlib.sha256(repr([stage.epochs, len(stage.train.labels), max_tokens]).encode())
-    for rows in (stage.train, stage.valid):
-        for text, label in zip(rows.texts, rows.labels.tolist(), strict=True):
-            digest.update(text_key(opening(text, max_tokens)) + bytes([label]))
-    return digest.hexdigest()
-
-
-def class_weights(labels: np.ndarray) -> np.ndarray:
-    """By label, the weights that make both classes count alike and average 1 over the rows."""
-    return len(labels) / (2 * np.bincount(labels, minlength=2))

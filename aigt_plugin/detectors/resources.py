@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -16,6 +17,12 @@ from aigt_plugin.settings import Settings
 from aigt_plugin.store import Features
 
 T = TypeVar("T")
+
+
+def stamp(name: str | PathLike[str]) -> Hashable:
+    """Names a model, and changes when its folder is written to."""
+    files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
+    return (fspath(name), *((file.resolve(), file.stat().st_mtime_ns) for file in files))
 
 
 class Resources:
@@ -48,27 +55,25 @@ class Resources:
 
     def language_model(self, name: str) -> Backbone:
         """Another causal model, on the backbone's device."""
-        return self.shared(("model", name), lambda: Backbone.load(name, device=self.device))
+        return self.shared(stamp(name), lambda: Backbone.load(name, device=self.device))
 
     def cache(self, settings: Settings) -> Path | None:
         """The folder in which to keep things, or None when nothing may be written."""
         enabled = settings.store.enabled
-        return cache_dir() if (self._stores if enabled is None else enabled) else self._scratch
+        return cache_dir() if (self._stores if enabled is None else enabled) else None
 
     def features(self, settings: Settings, model: str | None = None) -> Features:
         """The features of the backbone, or of the other causal model `model`."""
-        second = None if model else settings.second_model
-        key = (model, second, settings.precision, settings.max_tokens)
+        backbone = self.language_model(model) if model else self.backbone
+        paired = settings.second_model if model is None else None
+        second = self.language_model(paired) if paired else None
+        precision, max_tokens = settings.precision, settings.max_tokens
+        key = (backbone, second, precision, max_tokens)
         engine = self.shared(
             ("engine", key),
-            lambda: Engine(
-                self.language_model(model) if model else self.backbone,
-                precision=settings.precision,
-                max_tokens=settings.max_tokens,
-                second=self.language_model(second) if second else None,
-            ),
+            lambda: Engine(backbone, precision=precision, max_tokens=max_tokens, second=second),
         )
-        cache, budget = self.cache(settings), settings.store.budget_gb * 1e9
+        cache, budget = self.cache(settings) or self._scratch, settings.store.budget_gb * 1e9
         return self.shared(
             ("features", key, cache, budget),
             lambda: Features(engine, cache and cache / "features", budget),
@@ -76,7 +81,7 @@ class Resources:
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
-        """Lend a temporary cache, so that training reads the backbone once and leaves nothing."""
+        """Lend a temporary feature store, so that training reads the backbone once and leaves nothing."""
         with TemporaryDirectory(prefix="aigt-") as folder:
             self._scratch = Path(folder)
             try:

@@ -15,6 +15,7 @@ from aigt_plugin.engine.backbone import Backbone, not_causal
 _LOWEST_LOGIT = -1e6
 _CPU_VOCABULARY_CHUNK = 4096
 _CHECK_TOKENS = 6
+_TIE_BREAKS = torch.arange(_CPU_VOCABULARY_CHUNK) * 0.618034 % 1 * 2e-3
 
 
 class Pass(NamedTuple):
@@ -47,8 +48,11 @@ class Network:
             name = next(name for name, module in self.model.named_modules() if module is layer)
             self.model.set_submodule(name, self.output)
         self._tap = _Tap()
+        self._options: dict[str, Any] = {"use_cache": False}
         self.output.register_forward_pre_hook(self._tap)
         self.tiled = self._check(backbone, plain) if tiled is None else tiled
+        if self.device.type == "cuda":
+            self._avoid_waiting()
 
     def autocast(self) -> AbstractContextManager[Any]:
         """The context in which to call `model` directly."""
@@ -75,13 +79,36 @@ class Network:
         self._tap.stop, self._tap.gain, self._tap.on = stop, gain, True
         try:
             with self.autocast():
-                logits = self.model(input_ids=ids, use_cache=False).logits[:, -length:]
+                logits = self.model(input_ids=ids, **self._options).logits[:, -length:]
         except _Reached:
             logits = None
         finally:
             hidden, self._tap.hidden, self._tap.on = self._tap.hidden, None, False
         assert hidden is not None
         return hidden[:, -length:], logits
+
+    @torch.inference_mode()
+    def _avoid_waiting(self) -> None:
+        """Given no cache, transformers waits for the device to see if sequences are packed."""
+        from transformers import DynamicCache
+
+        class Forgetful(DynamicCache):
+            def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> Any:
+                return keys, values
+
+        ids = torch.arange(_CHECK_TOKENS, device=self.device)[None] % self.vocabulary
+        plain, expected = self._options, self._call(ids, stop=True)[0]
+        config = self.model.config.get_text_config()
+        if set(getattr(config, "layer_types", None) or ()) - {"full_attention"}:
+            return  # Other kinds of layer keep their state in other ways.
+        self._options = plain | {"past_key_values": Forgetful()}
+        try:
+            # Twice, since a model that kept anything would differ the second time.
+            same = all(torch.equal(self._call(ids, stop=True)[0], expected) for _ in range(2))
+        except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+            same = False
+        if not same:
+            self._options = plain
 
     @torch.inference_mode()
     def _check(self, backbone: Backbone, plain: bool) -> bool:
@@ -125,7 +152,10 @@ class _Output(nn.Module):
         weight = layer.weight.detach()
         if centre:
             weight = weight - weight.mean(0, dtype=torch.float32)
-        self.matrix = weight.to(dtype)
+        self.matrix, self.vocabulary = weight.to(dtype), len(weight)
+        if weight.is_cuda and dtype != torch.float32 and self.vocabulary % 8:
+            # Tensor cores are several times slower on rows that are not aligned.
+            self.matrix = nn.functional.pad(self.matrix, (0, 0, 0, -self.vocabulary % 64))
         # Some models cast their hidden states to `weight.dtype`.
         self.weight = weight.new_empty(0, dtype=torch.float32)
         self.bias = None if layer.bias is None else layer.bias.detach().float()
@@ -140,14 +170,14 @@ class _Output(nn.Module):
         if self.matrix.is_cpu:
             logits = self._chunked(hidden)
         elif self.matrix.is_cuda and hidden.dtype != torch.float32:
-            logits = torch.mm(hidden, self.matrix.T, out_dtype=torch.float32)
+            logits = torch.mm(hidden, self.matrix.T, out_dtype=torch.float32)[:, : self.vocabulary]
         else:
             logits = torch.mm(hidden, self.matrix.T).float()
         return logits if self.bias is None else logits.add_(self.bias)
 
     def _chunked(self, hidden: Tensor) -> Tensor:
         """A CPU is much faster on chunks that fit its cache, in memory that it has used before."""
-        vocabulary = len(self.matrix)
+        vocabulary = self.vocabulary
         if len(self._buffer) < len(hidden):
             self._buffer = torch.empty(len(hidden), -(-vocabulary // 16) * 16)
         logits = self._buffer[: len(hidden), :vocabulary]
@@ -156,7 +186,8 @@ class _Output(nn.Module):
             if hidden.dtype == torch.float32:
                 torch.mm(hidden, matrix.T, out=out)
             else:
-                out.copy_(torch.mm(hidden, matrix.T))
+                # A CPU rounds the product to a few digits. Left tied, every rank would be too low.
+                torch.add(torch.mm(hidden, matrix.T), _TIE_BREAKS[: len(matrix)], out=out)
         return logits
 
 

@@ -12,8 +12,10 @@ from aigt_plugin.engine.reduction import reduce_batch
 
 logger = logging.getLogger(__name__)
 
-# Users are promised 0.05. The largest error in a corpus is about twice the largest in the probe.
-PROBE_DRIFT_LIMIT = 0.025
+# Users are promised a drift of at most 0.05: the largest change of a score, over the scores'
+# standard deviation. In a corpus that is about seven times the probe's root-mean-square change.
+# A rank moves in whole steps, which weigh twice as much in the probe's short passages.
+_PROBE_LIMITS = torch.tensor([1, 2, 1, 1]) * 0.05 / 7
 
 _COLUMNS = ("log_prob", "entropy", "variance", "rank", "log_temp_norm@0.8")
 
@@ -23,17 +25,19 @@ def network_for(backbone: Backbone, precision: str) -> Network:
     if precision == "bfloat16":
         return Network(backbone, torch.bfloat16, exact.tiled)
     candidates = fast_types(backbone.device) if precision == "auto" else []
-    reference = probe_scores(backbone, exact) if candidates else None
+    if not candidates:
+        return exact
+    reference = probe_scores(backbone, exact)
     for dtype in candidates:
         try:
             fast = Network(backbone, dtype, exact.tiled)
-            measured = drift(probe_scores(backbone, fast), reference)
+            change = probe_scores(backbone, fast) - reference
         except RuntimeError as error:
             logger.info("%s does not run in %s: %s", backbone.name, dtype, error)
             continue
-        if measured <= PROBE_DRIFT_LIMIT:
+        if (change.square().mean(0).sqrt() <= _PROBE_LIMITS * reference.std(0)).all():
             return fast
-        logger.info("%s drifts by %.3f in %s, which is too much", backbone.name, measured, dtype)
+        logger.info("%s drifts too far in %s", backbone.name, dtype)
     return exact
 
 
@@ -46,12 +50,6 @@ def fast_types(device: torch.device) -> list[torch.dtype]:
         features = torch.cpu.get_capabilities()
         return [torch.bfloat16] if features.get("amx_bf16") or features.get("avx512_bf16") else []
     return []
-
-
-def drift(scores: Tensor, reference: Tensor | None) -> float:
-    """The largest change of a score, over the scores' standard deviation. Both are [texts, kinds]."""
-    assert reference is not None
-    return float(((scores - reference).abs().amax(0) / reference.std(0)).max())
 
 
 def probe_scores(backbone: Backbone, network: Network) -> Tensor:

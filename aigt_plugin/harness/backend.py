@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
+
 from aigt_plugin.detectors import Resources
 from aigt_plugin.engine import Backbone
 from aigt_plugin.errors import AigtError
@@ -11,15 +13,13 @@ from aigt_plugin.protocol.run import World, run
 
 
 def backbone_of(lm: Any) -> Backbone:
-    import torch
-
-    model, tokenizer = getattr(lm, "model", None), getattr(lm, "tokenizer", None)
-    if not isinstance(model, torch.nn.Module) or tokenizer is None:
+    model = getattr(lm, "model", None)
+    if not isinstance(model, torch.nn.Module):
         raise AigtError(
             f"The lm-eval back end {type(lm).__name__} does not expose next-token logits, which "
             "the detectors need. Use --model hf."
         )
-    return Backbone(model, tokenizer, getattr(lm, "revision", None))
+    return Backbone(model, lm.tokenizer, getattr(lm, "revision", None))
 
 
 def answer(lm: Any, requests: Sequence[Any]) -> list[Outcome | None]:

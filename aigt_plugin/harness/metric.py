@@ -3,7 +3,6 @@
 import os
 import sys
 import weakref
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from aigt_plugin.detectors import Resources, detector_class
+from aigt_plugin.detectors.resources import stamp
 from aigt_plugin.engine.backbone import DEFAULT_MODEL
 from aigt_plugin.errors import AigtError
 from aigt_plugin.measures import MEASURES, ReportSpec, figures
@@ -125,9 +125,7 @@ def _resources(model: Any, tokenizer: Any, device: Any) -> Resources:
     """Metrics share a model that they load by name. A caller's own may change between calls."""
     if not isinstance(model, str | os.PathLike) or tokenizer is not None:
         return Resources(model, tokenizer, device=device)
-    files = sorted(Path(model).iterdir()) if Path(model).is_dir() else []
-    key = (os.fspath(model), str(device), *((f.resolve(), f.stat().st_mtime_ns) for f in files))
-    return _loaded.setdefault(key, Resources(model, device=device))
+    return _loaded.setdefault((stamp(model), str(device)), Resources(model, device=device))
 
 
 def for_detector(name: str) -> type[DetectorMetric]:

@@ -4,6 +4,7 @@ It makes one request. Which rows it tests is known only once that has been answe
 tasks have the backbone write them, so the rows become lm-eval's documents afterwards.
 """
 
+import logging
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -26,6 +27,8 @@ from aigt_plugin.protocol.run import Job
 from aigt_plugin.protocol.samples import Samples
 from aigt_plugin.protocol.spec import TaskSpec
 from aigt_plugin.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 _HOST_KEYS = ("task", "task_alias", "description", "metadata")
 _IGNORED_KEYS = ("class", "tag", "num_fewshot")
@@ -95,6 +98,10 @@ class DetectionTask(ConfigurableTask):
         if outcome is None:
             return
         self.outcome = outcome
+        if causes := dict.fromkeys(each.note for each in outcome.estimates.values() if each.note):
+            logger.warning(
+                "%s has figures that are N/A: %s", self.job.name, "; ".join([*causes][:3])
+            )
         rows = [(each, row) for each in outcome.samples for row in range(len(each))]
         self._instances = [_Answered(*row, at) for at, row in enumerate(rows)] or self._instances
         self.config.metadata["aigt"] = outcome.provenance

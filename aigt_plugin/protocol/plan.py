@@ -62,8 +62,8 @@ class Plan:
         self._training_rows += epochs * len(rows)
         if not (columns := frozenset(columns)):
             return
-        # Leave-one-out folds repeat most rows, and reading a text costs more than comparing ids.
-        marks, known = rows.keys ^ rows.documents, self._known_rows.get(columns, rows.keys[:0])
+        # Leave-one-out folds repeat most rows, and reading a text costs more than comparing hashes.
+        marks, known = rows.contents, self._known_rows.get(columns, rows.contents[:0])
         new = np.flatnonzero(~np.isin(marks, known))
         self._known_rows[columns] = np.concatenate([known, marks[new]])
         for index in new.tolist():

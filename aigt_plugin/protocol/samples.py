@@ -25,8 +25,9 @@ class Samples:
     def of(cls, fold: Fold, scores: Scores, thresholds: Mapping[str, float | None]) -> "Samples":
         rows = fold.test
         facets = {name: column.to_numpy(object) for name, column in rows.facets.items()}
-        hashes = text_hashes(rows.texts)
-        return cls(fold.name, list(rows.ids), rows.labels, hashes, facets, scores, thresholds)
+        return cls(
+            fold.name, list(rows.ids), rows.labels, rows.contents, facets, scores, thresholds
+        )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -49,9 +50,3 @@ class Samples:
                 if threshold is not None
             },
         }
-
-
-def text_hashes(texts: Sequence[str]) -> np.ndarray:
-    from aigt_plugin.store import text_key
-
-    return np.fromiter((int.from_bytes(text_key(text)[:8]) for text in texts), np.uint64)

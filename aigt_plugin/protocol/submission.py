@@ -21,7 +21,6 @@ from aigt_plugin.measures import unit_interval
 from aigt_plugin.protocol.plan import Plan
 from aigt_plugin.protocol.provenance import panel_provenance
 from aigt_plugin.protocol.run import World
-from aigt_plugin.protocol.samples import text_hashes
 from aigt_plugin.schema import Schema
 from aigt_plugin.store.manifest import short_digest
 
@@ -111,5 +110,5 @@ class _Chunks:
         return scores
 
     def _path(self, start: int) -> Path:
-        hashes = text_hashes(self._rows.texts[start : start + CHUNK_ROWS])
+        hashes = self._rows.contents[start : start + CHUNK_ROWS].astype("<u8")
         return self._folder / f"{hashlib.sha256(hashes.tobytes()).hexdigest()[:32]}.scores"

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock
 
 from aigt_plugin.engine import Engine, Identity
-from aigt_plugin.files import atomic_write
+from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store.quantizer import Quantizer
 
 FORMAT_VERSION = 1
@@ -27,8 +26,7 @@ def open_folder(root: Path, engine: Engine) -> tuple[Path, Quantizer]:
     identity = engine.identity
     address = [FORMAT_VERSION, identity.weights, identity.tokenizer]
     prefix = short_digest([*address, engine.precision, engine.max_tokens])
-    root.mkdir(parents=True, exist_ok=True)
-    with FileLock(root / f".{prefix}.lock"):
+    with locked(root / prefix):
         for folder in sorted(root.glob(f"{prefix}-*")):
             manifest = read_manifest(folder)
             if manifest and not identity.difference(

@@ -114,7 +114,7 @@ def test_short_texts_have_no_score_and_a_huge_one_is_cut(folder):
         scores.machine["classifier"], [np.nan, np.nan, own[1] - own[0]], atol=1e-4
     )
     assert scores.n_tokens.tolist() == [0, 0, 28]
-    assert made.provenance["detectors"]["classifier"]["texts_cut"] == 1
+    assert scores.cut.tolist() == [False, False, True]
 
 
 def test_literal_special_tokens_are_ordinary_text(folder):

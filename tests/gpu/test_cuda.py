@@ -45,7 +45,9 @@ def test_auto_is_fast_and_within_the_promised_drift_on_other_text(kind, monkeypa
     orders = [torch.randperm(len(words), generator=random)[:30] for _ in range(300)]
     monkeypatch.setattr(precision, "PASSAGES", [" ".join(words[i] for i in o) for o in orders])
     exact = precision.probe_scores(backbone, Network(backbone, torch.float32))
-    assert precision.drift(precision.probe_scores(backbone, fast), exact) <= 0.05
+    drift = (precision.probe_scores(backbone, fast) - exact).abs().amax(0) / exact.std(0)
+    print(kind, fast.dtype, drift)
+    assert drift.max() <= 0.05
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "llama"])

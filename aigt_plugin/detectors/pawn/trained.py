@@ -1,22 +1,20 @@
 """The head for a stage of training: the one already in the cache, or a new one."""
 
 import copy
-import hashlib
 import logging
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
-from filelock import FileLock
-
-from aigt_plugin.detectors.base import Labelled, Stage, require_both_classes
+from aigt_plugin.detectors.base import Labelled, Stage, require_both_classes, stage_digest
 from aigt_plugin.detectors.pawn.head import CONFIG, FORMAT_VERSION, Head, HeadConfig
 from aigt_plugin.detectors.pawn.network import new_network
 from aigt_plugin.detectors.pawn.training import Trainer
 from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.errors import AigtError
+from aigt_plugin.files import locked
 from aigt_plugin.settings import Settings
-from aigt_plugin.store import Features, text_key
+from aigt_plugin.store import Features
 from aigt_plugin.store.manifest import short_digest
 
 logger = logging.getLogger(__name__)
@@ -41,12 +39,14 @@ class Request:
         cache, store = resources.cache(settings), self.features.store
         self.folder: Path | None = None
         if cache is not None and store is not None:
-            recipe = settings.training.model_copy(
-                update={"epochs": stage.epochs or settings.training.epochs}
-            )
+            recipe = [settings.training.model_dump(), settings.seed]
+            rows = [store.folder.name, stage_digest(stage, settings.max_tokens)]
             address = [
-                [FORMAT_VERSION, detector, store.folder.name, recipe.model_dump(), settings.seed],
-                [_digest(stage.train), _digest(stage.valid), start and start.config.weights_sha256],
+                FORMAT_VERSION,
+                detector,
+                recipe,
+                rows,
+                start and start.config.weights_sha256,
             ]
             self.folder = cache / "heads" / f"{detector}-{short_digest(address)}"
 
@@ -61,14 +61,7 @@ class Request:
 
     def head(self) -> Head:
         """Of several processes that want the same head, one trains it and the others wait."""
-        with ExitStack() as held:
-            try:
-                if self.folder is not None:
-                    self.folder.parent.mkdir(parents=True, exist_ok=True)
-                    held.enter_context(FileLock(self.folder.with_name(f".{self.folder.name}.lock")))
-            except OSError as error:
-                logger.warning("The trained head cannot be kept: %s", error)
-                self.folder = None
+        with locked(self.folder) if self.folder else nullcontext():
             return self.cached() or self._train()
 
     def _train(self) -> Head:
@@ -106,13 +99,6 @@ class Request:
         except OSError as error:
             logger.warning("The trained head cannot be kept: %s", error)
         return head
-
-
-def _digest(rows: Labelled) -> str:
-    digest = hashlib.sha256(rows.labels.astype("int8").tobytes())
-    for text in rows.texts:
-        digest.update(text_key(text))
-    return digest.hexdigest()
 
 
 def _described(rows: Labelled) -> dict[str, object]:

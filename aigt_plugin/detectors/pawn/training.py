@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm.auto import tqdm
 
-from aigt_plugin.detectors.base import Labelled, Stage
+from aigt_plugin.detectors.base import Labelled, Stage, class_weights
 from aigt_plugin.detectors.pawn.checkpoint import Checkpoint
 from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork
 from aigt_plugin.engine import TokenStats
@@ -109,8 +109,7 @@ class Trainer:
 
     def _loss(self, logits: Tensor, labels: np.ndarray, rows: Labelled) -> Tensor:
         """Summed over texts, with each class weighted to half, so that a logit of 0 is even odds."""
-        machine = np.count_nonzero(rows.labels) / len(rows.labels)
-        weights = 0.5 / np.where(labels == 1, machine, 1 - machine)
+        weights = class_weights(rows.labels)[labels]
         targets = 0.5 + (labels - 0.5) * (1 - self.recipe.label_smoothing)
         return binary_cross_entropy_with_logits(
             logits, logits.new_tensor(targets), logits.new_tensor(weights), reduction="sum"

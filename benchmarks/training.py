@@ -1,0 +1,73 @@
+"""PAWN's training with GPT-2 on MAGE's training file: the store's speed-up, memory and drift.
+
+python benchmarks/training.py [--rows 250]
+"""
+
+import argparse
+import multiprocessing
+import resource
+import time
+
+import numpy as np
+
+from aigt_plugin import Scorer
+from aigt_plugin.corpora import Library, Stage, sample
+from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors.pawn.network import Weighted, new_network
+from aigt_plugin.detectors.pawn.training import Trainer
+from aigt_plugin.engine.backbone import DEFAULT_MODEL
+from aigt_plugin.harness.jobs import load_jobs
+from aigt_plugin.protocol.folds import select_training
+from aigt_plugin.settings import Settings
+
+SETTINGS = Settings(training={"epochs": 1, "batch_size": 32})
+
+
+def training_rows(count):
+    (job,) = load_jobs("mage_tb4", {})
+    return sample(select_training(job.spec, Library())[0].train, count, seed=0)
+
+
+def epoch(count, stores):
+    rows, features = (
+        training_rows(count),
+        Resources(DEFAULT_MODEL, stores=stores).features(SETTINGS),
+    )
+    features.fill(rows.texts, Weighted.needs)
+    tokens = sum(len(features.engine.backbone.encode([text], 512)[0].ids) for text in rows.texts)
+    trainer = Trainer(new_network("pawn", 768, 0), Stage(rows, rows.take([])), features, SETTINGS)
+    began = time.perf_counter()
+    trainer.train(None)
+    rate = tokens / (time.perf_counter() - began)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    source = "the store" if stores else "the backbone"
+    print(
+        f"{len(rows):6,} rows from {source:12} {rate:8,.0f} tokens/s, peak {peak:.2f} GB",
+        flush=True,
+    )
+
+
+def drift(count):
+    texts = training_rows(count).texts
+    live, stored = (
+        np.array(Scorer(detectors="pawn", store={"enabled": on}).score(texts)["pawn"])
+        for on in (False, True)
+    )
+    print(
+        f"Drift of stored from live scores, {count} texts: {np.abs(live - stored).max() / live.std():.4f}"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=250)
+    rows = parser.parse_args().rows
+    for work, *arguments in (
+        (epoch, 32, False),
+        (epoch, rows, True),
+        (epoch, 10 * rows, True),
+        (drift, 100),
+    ):
+        process = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
+        process.start()
+        process.join()

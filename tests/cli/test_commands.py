@@ -1,0 +1,157 @@
+import json
+import re
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from aigt_plugin import Scorer
+from aigt_plugin.cli import main
+from aigt_plugin.cli.options import settings_from
+from aigt_plugin.detectors.panel import Panel
+from aigt_plugin.detectors.pawn.head import Head
+from aigt_plugin.locations import cache_dir
+from aigt_plugin.protocol import submission
+from aigt_plugin.settings import Settings
+
+
+@pytest.fixture
+def aigt(monkeypatch, capsys):
+    """Runs the command, and returns what it printed, or its error."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["aigt", *map(str, words)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr().out
+        return stop.value.code or printed
+
+    return run
+
+
+@pytest.fixture
+def essays():
+    texts = [f"{('the heron stood', 'overall it is key')[n % 2]} {n}" for n in range(30)]
+    return pd.DataFrame({"text": texts, "label": ["human", "ai"] * 15})
+
+
+def test_flags_are_the_settings():
+    words = ["--max-tokens", "64", "--training.epochs=2", "--temperature", "0.7,0.9", "--head", "a"]
+    expected = Settings(max_tokens=64, training={"epochs": 2}, temperature=[0.7, 0.9], head=["a"])
+    assert Settings.layered(settings_from(words)) == expected
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_a_head_trains_on_a_users_file(aigt, essays, tiny_model, tmp_path, suffix):
+    path = tmp_path / f"essays.{suffix}"
+    if suffix == "jsonl":
+        essays.to_json(path, orient="records", lines=True)
+    else:
+        getattr(essays, f"to_{suffix}")(path, index=False)
+    printed = aigt(
+        "train", path, "--model", tiny_model, "-o", tmp_path / "head", "--training.epochs", 3
+    )
+    assert "trained on 12 human and 12 machine texts" in printed
+    scorer = Scorer(tiny_model, detectors="pawn", head=tmp_path / "head")
+    human, machine = scorer.score(["the heron stood 99", "overall it is key 98"])["pawn"]
+    assert human < 0 < machine
+
+
+def test_a_head_trains_on_a_task(aigt, tiny_model, generated_data, tmp_path):
+    words = ["--model", tiny_model, "-o", tmp_path / "head", "--training.epochs", 1]
+    assert "is a group" in aigt("train", "mage_tb6", *words)
+    assert "neither a file nor a task" in aigt("train", "mage_tb9", *words)
+    aigt("train", "mage_tb6_xsum", *words, "--detector", "pawn_mpn", "--train-limit", 20)
+    config = Head.load(tmp_path / "head").config
+    assert config.detector == "pawn_mpn" and config.stages[0]["train"]["rows_used"] == 20
+    assert "xsum" not in config.seen["domain"] and "yelp" in config.seen["domain"]
+
+
+def test_training_overwrites_nothing_of_the_users(aigt, essays, tiny_model, tmp_path):
+    essays.to_csv(tmp_path / "essays.csv")
+    words = ["train", tmp_path / "essays.csv", "--model", tiny_model, "-o"]
+    assert "is not empty" in aigt(*words, tmp_path)
+    assert "other than a head" in aigt(*words, tmp_path, "--overwrite")
+    assert "does not describe a head" in aigt(*words, tiny_model, "--overwrite")
+    assert "unknown name 'epochs'" in aigt(*words, tmp_path / "new", "--epochs", 2)
+
+
+def test_the_cache_lists_and_removes_only_its_own(aigt, essays, tiny_model, tmp_path):
+    essays.to_csv(tmp_path / "essays.csv")
+    aigt("train", tmp_path / "essays.csv", "--model", tiny_model, "-o", tmp_path / "head")
+    (cache_dir() / "notes.txt").write_text("mine")
+    listed = aigt("cache")
+    assert "trained on essays.csv" in listed and "512 tokens" in listed
+    assert "has no '../head'" in aigt("cache", "remove", "../head", "--yes")
+    aigt("cache", "remove", re.search(r"heads/\S+", listed)[0], "--yes")
+    assert "heads/" not in aigt("cache") and "features/" in aigt("cache")
+    aigt("cache", "remove", "all", "--yes")
+    assert "features/" not in aigt("cache") and (cache_dir() / "notes.txt").exists()
+
+
+@pytest.fixture
+def hidden(tmp_path, monkeypatch):
+    texts = [f"Row {n} of the {'hidden ' * (n % 7)}set." for n in range(23)] + ["", "a"]
+    rows = pd.DataFrame({"id": [f"id-{n}" for n in range(25)], "generation": texts})
+    (tmp_path / "raid").mkdir()
+    rows.to_csv(tmp_path / "raid" / "test.csv", index=False)
+    monkeypatch.setenv("AIGT_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr(submission, "CHUNK_ROWS", 10)
+    return rows
+
+
+def test_a_submission_follows_the_leaderboards_rules(aigt, hidden, tiny_model, tmp_path):
+    out = tmp_path / "entry"
+    printed = aigt(
+        "submit",
+        "raid",
+        "--model",
+        tiny_model,
+        "--detector",
+        "rank",
+        "-o",
+        out,
+        "--contact",
+        "lab@example.org",
+    )
+    assert "2 texts had no score" in printed and "not the official test file" in printed
+    assert sorted(path.name for path in out.iterdir()) == ["metadata.json", "predictions.json"]
+    metadata = json.loads((out / "metadata.json").read_text())
+    assert metadata.keys() == {"date_released", "detector_name", "contact_info"}
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d", metadata["date_released"])
+
+    written = pd.DataFrame(json.loads((out / "predictions.json").read_text()))
+    raw = Scorer(tiny_model, detectors="rank").score(hidden.generation[:23])["rank"]
+    assert list(written) == ["id", "score"] and written.id.tolist() == hidden.id.tolist()
+    assert 0 < written.score[23:].max() < written.score[:23].min() < written.score.max() < 1
+    assert np.array_equal(written.score[:23].rank(), pd.Series(raw).rank())
+
+
+def test_a_stopped_submission_goes_on_but_never_with_other_settings(
+    aigt, hidden, tiny_model, tmp_path, monkeypatch
+):
+    score, calls = Panel.score, []
+
+    def stopping(panel, texts, **options):
+        calls.append(texts[0])
+        if len(calls) == 2:
+            raise OSError("stopped")
+        return score(panel, texts, **options)
+
+    monkeypatch.setattr(Panel, "score", stopping)
+    words = [
+        "submit",
+        "raid",
+        "--model",
+        tiny_model,
+        "--detector",
+        "temptest",
+        "-o",
+        tmp_path / "entry",
+    ]
+    assert "stopped" in aigt(*words) and not (tmp_path / "entry").exists()
+    aigt(*words)
+    assert calls == hidden.generation[[0, 10, 10, 20]].tolist()
+    aigt(*words, "--temperature", 0.7)
+    assert len(calls) == 7
