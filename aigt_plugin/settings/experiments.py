@@ -16,9 +16,9 @@ class Generator(Schema):
     """With no `model`, the backbone writes."""
 
     model: Source | None = None
-    temperature: float = Field(0.8, gt=0)
-    top_k: int | None = Field(None, ge=1)
-    top_p: float = Field(1.0, gt=0, le=1)
+    temperature: float = Field(default=0.8, gt=0)
+    top_k: int | None = Field(default=None, ge=1)
+    top_p: float = Field(default=1.0, gt=0, le=1)
     keep_prompt: bool = False
     """The backbone reads each prompt, unscored, before its completion."""
 
@@ -32,10 +32,10 @@ class Paraphraser(Schema):
     """`dipper`, or a template that holds `{text}`."""
     lexical_diversity: Diversity = 60
     order_diversity: Diversity = 0
-    sentences: int = Field(3, ge=1)
+    sentences: int = Field(default=3, ge=1)
     """How many are paraphrased at a time."""
-    top_p: float = Field(0.75, gt=0, le=1)
-    max_new_tokens: int = Field(150, ge=1)
+    top_p: float = Field(default=0.75, gt=0, le=1)
+    max_new_tokens: int = Field(default=150, ge=1)
 
     @model_validator(mode="after")
     def _has_its_own_prompt(self) -> Self:

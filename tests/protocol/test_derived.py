@@ -191,6 +191,7 @@ def test_a_named_generator_continues_each_human_text_once(make, tmp_path):
     assert set(fold.test.facets["generator"]) == {"human", "scribe"}
     assert set(fold.test.texts) == set(make(WHITE_BOX, model=other).test.texts)
     assert len(fold.test) == 24
+    assert fold.test.provenance["pairs"]["dropped_by_cause"] == {"no human text of its own": 12}
 
 
 def test_each_human_run_in_the_top_k_meets_a_top_k_sample_of_its_length(make):

@@ -1,17 +1,22 @@
 """The demo and the TempTest paper's tasks, as their YAML declares them."""
 
 import re
+from pathlib import Path
 
 import lm_eval
 import numpy as np
+import pandas as pd
 import pytest
 from lm_eval.tasks import TaskManager
 
 from aigt_plugin.corpora import Library
+from aigt_plugin.detectors import Resources
+from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import bundled
 from aigt_plugin.protocol.derived import check
 from aigt_plugin.protocol.folds import select
+from aigt_plugin.protocol.run import World, run
 
 GROUPS = ("whitebox", "graybox", "blackbox", "length", "paraphrase")
 
@@ -91,3 +96,13 @@ def test_detectors_that_learn_are_fitted_on_written_pairs(tiny_model, real_data)
     assert all(0 <= results[f"{name}/auroc,none"] <= 1 for name in learners)
     assert provenance["folds"][0]["stages"][0]["train"]["pairs"]["kept"] == 6
     assert "sampled test rows" in provenance["caveats"]
+
+
+def test_the_documented_recipe_runs_on_a_table_of_human_texts(tiny_model, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/temptest.md").read_text()
+    (tmp_path / "essays.yaml").write_text(re.search("```yaml\n(.*?)```", page, re.DOTALL)[1])
+    essays = [f"{number}. {PASSAGES[0]} {PASSAGES[1]}" for number in range(3)]
+    pd.DataFrame({"text": essays, "label": "human"}).to_csv(tmp_path / "essays.csv", index=False)
+    jobs = load_jobs(str(tmp_path / "essays.yaml"), {"detectors": "temptest"})
+    outcome = run(jobs, Resources(tiny_model), Library(), World())["essays_whitebox"]
+    assert list(outcome.samples[0].labels) == [0, 1] * 3

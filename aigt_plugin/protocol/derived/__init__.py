@@ -85,7 +85,10 @@ def _derived(rows: Rows, steps: Steps, limit: int | None, size: int | None, seed
         raise AigtError(f"a limit must be above 0 (got {limit})")
     if not len(rows):
         return rows
-    waiting = shuffled(distinct_humans(paired(rows)) if steps.writer else paired(rows), seed)
+    given = paired(rows)
+    waiting = shuffled(distinct_humans(given) if steps.writer else given, seed)
+    if repeats := len(given) - len(waiting):
+        steps.dropped["no human text of its own"] = repeats
 
     def count(pairs: list[Pair]) -> int:
         return sum(2 if steps.writer else len(pair.sides) for pair in pairs)
@@ -101,7 +104,7 @@ def _derived(rows: Rows, steps: Steps, limit: int | None, size: int | None, seed
             batch += _take(ready, (lacking - count(batch)) / 2)
         kept += steps.finish(batch)
     if not kept:
-        causes = ", ".join(f"{cause}: {n}" for cause, n in steps.dropped.items()) or "no human text"
+        causes = ", ".join(f"{cause}: {n}" for cause, n in steps.dropped.items())
         raise AigtError(f"{rows.provenance['file']}: no pair is left ({causes}).")
 
     sampled = bool(waiting or ready) and (size is None or count(kept) < 2 * size)

@@ -65,7 +65,8 @@ class Writer:
         self.decoding, self.precision = decoding, features.engine.precision
         # The feature store's folder is named for the weights, configuration and precision.
         store = features.store
-        self._stored = Generated(cache and store and cache / "generated" / store.folder.name)
+        folder = cache / "generated" / store.folder.name if cache and store else None
+        self._stored = Generated(folder)
 
     def write(self, requests: Sequence[Request]) -> list[list[int]]:
         """Each prompt with its continuation."""

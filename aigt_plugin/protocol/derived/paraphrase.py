@@ -64,9 +64,8 @@ class Paraphrasing:
         marks = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
         self._marks = {mark: getattr(model.generation_config, mark) for mark in marks}
         # BART opens each output with its start token.
-        ends = [self._tokenizer.eos_token_id, self._tokenizer.bos_token_id]
-        ends = torch.tensor([each for each in ends if each is not None], dtype=torch.int64)
-        self._allowed = torch.cat([ordinary, ends])
+        ends = {self._tokenizer.eos_token_id, self._tokenizer.bos_token_id} - {None}
+        self._allowed = torch.tensor([*ordinary.tolist(), *ends])
 
     def _address(self, model: Any) -> str:
         weights = hashlib.sha256(str(model.dtype).encode())

@@ -10,7 +10,7 @@ from aigt_plugin.schema import Schema
 class Prompt(Schema):
     """Where a text's prompt ends and its completion starts."""
 
-    tokens: int | None = Field(None, ge=1)
+    tokens: int | None = Field(default=None, ge=1)
     through: dict[str, str] = Field(default_factory=dict)
     """By domain: words that end the prompt, in place of a count of tokens."""
     before_top_k_runs: bool = False
@@ -26,7 +26,7 @@ class Prompt(Schema):
 class Write(Schema):
     """The generator writes the machine side."""
 
-    tokens: int | None = Field(None, ge=1)
+    tokens: int | None = Field(default=None, ge=1)
     """Unstated: as many as the cut keeps."""
     unless_stored: bool = False
     """The file's machine texts stay, unless the setting `generator.model` names a model."""
@@ -35,9 +35,9 @@ class Write(Schema):
 class Cut(Schema):
     """Both sides of a pair keep the same number of the backbone's tokens."""
 
-    tokens: int | None = Field(None, ge=2)
+    tokens: int | None = Field(default=None, ge=2)
     """Unstated: as many as the shorter side has."""
-    at_least: int | None = Field(None, ge=2)
+    at_least: int | None = Field(default=None, ge=2)
     """A shorter pair is dropped. Unstated: `tokens`."""
 
     @property
@@ -75,7 +75,7 @@ class Derivation(Recipe):
 
     source: Literal["pydoc"] | None = None
     """Human text that needs no `files`."""
-    pairs: int | None = Field(None, ge=1)
+    pairs: int | None = Field(default=None, ge=1)
     """The task's full size, where that is less than its source allows."""
     fitting: Recipe | None = None
     """The recipe of the training and validation rows, where it differs."""
