@@ -1,4 +1,4 @@
-"""The engine against the PAWN paper's way on a GPU, with random weights.
+"""The engine against the PAWN paper's way on a GPU, with random weights and 32-512 tokens.
 
     python benchmarks/gpu.py
 
@@ -65,7 +65,7 @@ def measure(work, subject, texts):
 
 
 def main():
-    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {TEXTS} texts of 32-512 tokens")
+    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {TEXTS} texts")
     for name, (kind, sizes, dtype) in SHAPES.items():
         config, random = AutoConfig.for_model(kind, **sizes), np.random.default_rng(0)
         with torch.device("cuda"):

@@ -1,4 +1,4 @@
-"""The whole process's peak memory for 16 texts of 512 tokens, with GPT-2 and every one-pass detector.
+"""The whole process's peak memory: GPT-2, every one-pass detector, 16 texts of 512 tokens.
 
 python benchmarks/memory.py
 """

@@ -68,7 +68,8 @@ def race(title, contestants, texts, tokens):
     print(f"{title}: {len(texts)} texts, {tokens(texts):,} tokens")
     for name, taken in seconds.items():
         print(
-            f"  {name:34}{tokens(texts) / taken:7.0f} tokens/s {taken / seconds['ours']:6.2f}x our time",
+            f"  {name:34}{tokens(texts) / taken:7.0f} tokens/s "
+            f"{taken / seconds['ours']:6.2f}x our time",
             flush=True,
         )
 

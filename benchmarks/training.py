@@ -53,9 +53,8 @@ def drift(count):
         np.array(Scorer(detectors="pawn", store={"enabled": on}).score(texts)["pawn"])
         for on in (False, True)
     )
-    print(
-        f"Drift of stored from live scores, {count} texts: {np.abs(live - stored).max() / live.std():.4f}"
-    )
+    change = np.abs(live - stored).max()
+    print(f"Stored against live, {count} texts: drift {change / live.std():.4f}")
 
 
 if __name__ == "__main__":

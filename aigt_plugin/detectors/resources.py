@@ -81,7 +81,7 @@ class Resources:
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
-        """Lend a temporary feature store, so that training reads the backbone once and leaves nothing."""
+        """Lend a temporary store, so that training runs the backbone once and leaves nothing."""
         with TemporaryDirectory(prefix="aigt-") as folder:
             self._scratch = Path(folder)
             try:

@@ -16,8 +16,6 @@ from lm_eval.api.task import ConfigurableTask
 from lm_eval.config.task import TaskConfig
 
 from aigt_plugin.corpora import Library
-from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.panel import Panel
 from aigt_plugin.errors import AigtError
 from aigt_plugin.harness import patches, table
 from aigt_plugin.measures import MEASURES
@@ -58,8 +56,7 @@ class DetectionTask(ConfigurableTask):
         settings = Settings.layered(spec.settings, metadata.get("aigt"), origin="--metadata aigt")
         self.job = Job(config["task"], spec, settings, source.parent if source.is_file() else None)
         _refuse_misplaced_settings(metadata)
-        Panel(settings, Resources(None))
-        _ = self.job.report
+        self.job.check()
 
     @property
     def library(self) -> Library:
@@ -72,7 +69,7 @@ class DetectionTask(ConfigurableTask):
 
     @property
     def eval_docs(self) -> range:
-        """lm-eval reads only its length: for a fractional `--limit`, and to report the full size."""
+        """lm-eval reads only its length: for a fractional `--limit`, and as the full size."""
         if hasattr(self, "outcome"):
             return range(sum(f["test"]["rows_selected"] for f in self.outcome.provenance["folds"]))
         job = self.job

@@ -100,6 +100,6 @@ def _caveats(
     declared = Settings.layered(spec.settings)
     if (cut := provenance.get("max_tokens", settings.max_tokens)) != declared.max_tokens:
         yield f"cut at {cut} tokens"
-    for name in ("generator", "paraphraser") if spec.derive else ():
+    for name in ("generator", "paraphraser", "topk") if spec.derive else ():
         if getattr(settings, name) != getattr(declared, name):
             yield f"other {name} settings"

@@ -10,6 +10,7 @@ from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.panel import Panel, columns_of
 from aigt_plugin.errors import AigtError
 from aigt_plugin.measures import ReportSpec
+from aigt_plugin.protocol import derived
 from aigt_plugin.protocol.folds import Fold, select
 from aigt_plugin.protocol.outcome import Outcome, outcome_of
 from aigt_plugin.protocol.plan import Plan
@@ -39,6 +40,13 @@ class Job:
     def train_limit(self) -> int | None:
         return self.limit if self.settings.train_limit is None else self.settings.train_limit
 
+    def check(self) -> None:
+        """Refuse what is wrong without looking at a model or a file."""
+        Panel(self.settings, Resources(None))
+        self.report.check(self.spec.facets())
+        if self.spec.derive is not None:
+            derived.check(self.spec, self.settings)
+
     def folds(self, resources: Resources, library: Library, fit: bool) -> list[Fold]:
         choice: dict[str, Any] = {
             "base": self.base,
@@ -48,9 +56,7 @@ class Job:
         }
         if self.spec.derive is None:
             return select(self.spec, library, seed=self.settings.seed, **choice)
-        from aigt_plugin.protocol.derived import derive
-
-        return derive(self.spec, library, self.settings, resources, **choice)
+        return derived.derive(self.spec, library, self.settings, resources, **choice)
 
     def trials(self, resources: Resources, library: Library) -> list[Trial]:
         report, panel = self.report, Panel(self.settings, resources)
@@ -76,7 +82,7 @@ class World:
 def extract(
     jobs: Sequence[Job], resources: Resources, library: Library, world: World
 ) -> list[list[Trial]]:
-    """Check every job, then store every feature that any of them needs. Each process has a share."""
+    """Check every job, then store this process's share of the features that they need."""
     trials = [job.trials(resources, library) for job in jobs]
     plans: dict[Features, Plan] = {}
     for trial in (trial for folds in trials for trial in folds):

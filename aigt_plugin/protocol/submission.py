@@ -42,7 +42,7 @@ class Metadata(Schema):
 
 
 def submit(rows: Rows, panel: Panel, metadata: Metadata, folder: Path, world: World) -> int | None:
-    """`panel` has one member, and is fitted. The first process returns the count of unscored rows."""
+    """`panel` is one fitted detector. The first process returns the count of unscored rows."""
     chunks = _Chunks(rows, panel)
     mine = [
         start for start in chunks.starts[world.rank :: world.size] if chunks.read(start) is None

@@ -11,7 +11,7 @@ from aigt_plugin.store.store import Store
 
 logger = logging.getLogger(__name__)
 
-# These add a few percent to a pass, and spare a whole pass when the next run wants another detector.
+# These add a few percent to a pass, and spare a whole one when a later run wants another detector.
 ALWAYS_STORED = frozenset(
     {
         "entropy",

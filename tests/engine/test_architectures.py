@@ -72,13 +72,17 @@ def test_a_peft_adapter_is_part_of_the_model(kind, tokenizer):
     if kind == "prompt tuning":
         config = peft.PromptTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=3)
     model = peft.get_peft_model(build("llama"), config).eval()
-    oracle.assert_engine_matches(Engine(Backbone(model, tokenizer), precision="float32"), tiny.TEXTS)
+    oracle.assert_engine_matches(
+        Engine(Backbone(model, tokenizer), precision="float32"), tiny.TEXTS
+    )
 
 
 def test_an_adapter_loads_from_its_folder(tiny_model, tmp_path):
     import peft
 
-    config = peft.LoraConfig(target_modules=["c_attn"], init_lora_weights=False, fan_in_fan_out=True)
+    config = peft.LoraConfig(
+        target_modules=["c_attn"], init_lora_weights=False, fan_in_fan_out=True
+    )
     model = peft.get_peft_model(AutoModelForCausalLM.from_pretrained(tiny_model), config).eval()
     model.save_pretrained(tmp_path)
     engine = Engine(Backbone.load(tmp_path, device="cpu"), precision="float32")
@@ -105,7 +109,9 @@ def test_the_callers_model_is_left_as_it_was(tokenizer):
 
 def test_hidden_states_are_the_last_layers(tokenizer):
     model = build("gpt2")
-    record = dict(Engine(Backbone(model, tokenizer), precision="float32").run(tiny.TEXTS, [HIDDEN]))[1]
+    record = dict(
+        Engine(Backbone(model, tokenizer), precision="float32").run(tiny.TEXTS, [HIDDEN])
+    )[1]
     expected = model.transformer(record.ids[None]).last_hidden_state[0]
     torch.testing.assert_close(record.hidden, expected.detach(), atol=1e-4, rtol=1e-4)
 

@@ -40,7 +40,9 @@ def test_tiles_and_windows_join_without_a_seam(backbone, monkeypatch):
     oracle.assert_engine_matches(Engine(backbone, precision="float32"), tiny.TEXTS)
 
 
-@pytest.mark.parametrize("options", [{"padding_side": "left", "pad_token": tiny.END}, {"bos": True}])
+@pytest.mark.parametrize(
+    "options", [{"padding_side": "left", "pad_token": tiny.END}, {"bos": True}]
+)
 def test_padding_and_bos_follow_the_default_call(backbone, options):
     engine = Engine(Backbone(backbone.model, tiny.tokenizer(**options)), precision="float32")
     oracle.assert_engine_matches(engine, [*tiny.TEXTS, f"before {tiny.END} after {tiny.END}"])
@@ -122,5 +124,7 @@ def test_auto_takes_a_fast_type_only_if_scores_hold(backbone, monkeypatch, noise
 def test_bfloat16_keeps_gpt2s_scores_on_short_texts():
     """GPT-2's logits share an offset of about -100, which bfloat16 survives only when centred."""
     gpt2, texts = Backbone.load("openai-community/gpt2", device="cpu"), ["It rained all of May."]
-    exact, fast = (log_probs(Engine(gpt2, precision=each), texts)[0] for each in ("float32", "bfloat16"))
+    exact, fast = (
+        log_probs(Engine(gpt2, precision=each), texts)[0] for each in ("float32", "bfloat16")
+    )
     assert 0 < np.abs(exact - fast).mean() < 0.05

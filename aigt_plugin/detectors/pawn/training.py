@@ -32,7 +32,7 @@ def batch_size_for(rows: int) -> int:
 
 
 class Trainer:
-    """Every random choice follows from (seed, epoch, step), so a resumed run ends as a whole one."""
+    """Chance follows from (seed, epoch, step), so a resumed run ends as a whole one does."""
 
     def __init__(
         self, network: HeadNetwork, stage: Stage, features: Features, settings: Settings
@@ -108,7 +108,7 @@ class Trainer:
         )
 
     def _loss(self, logits: Tensor, labels: np.ndarray, rows: Labelled) -> Tensor:
-        """Summed over texts, with each class weighted to half, so that a logit of 0 is even odds."""
+        """Summed over texts. Both classes weigh the same, so a logit of 0 is even odds."""
         weights = class_weights(rows.labels)[labels]
         targets = 0.5 + (labels - 0.5) * (1 - self.recipe.label_smoothing)
         return binary_cross_entropy_with_logits(

@@ -1,17 +1,16 @@
 """What models have written, kept by everything that it depends on."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from tqdm.auto import tqdm
 
 from aigt_plugin.engine.sampling import Decoding, Request, continuations
-from aigt_plugin.files import atomic_write
+from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store import Features
 from aigt_plugin.store.manifest import short_digest
 
@@ -25,15 +24,9 @@ class Generated:
         self._folder = folder
         self._unstored: dict[str, Any] = {}
 
-    @contextmanager
-    def turn(self) -> Iterator[None]:
+    def turn(self) -> AbstractContextManager[None]:
         """Processes write in turn, so that all read the same texts and none repeats the work."""
-        if self._folder is None:
-            yield
-            return
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._folder / ".lock"):
-            yield
+        return locked(self._folder) if self._folder else nullcontext()
 
     def read(self, key: Any) -> Any:
         """None for an output that is missing or damaged."""
