@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from aigt_plugin.errors import AigtError
+
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
@@ -33,6 +35,13 @@ def locked(path: Path) -> Iterator[None]:
             path.parent.mkdir(parents=True, exist_ok=True)
             held.enter_context(FileLock(path.with_name(f".{path.name}.lock")))
         yield
+
+
+def require_writable(folder: Path) -> None:
+    """Fail before long work, and without making the folder."""
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise AigtError(f"Cannot write in {folder}: {nearest} is not a writable folder.")
 
 
 def folder_bytes(folder: Path) -> int:

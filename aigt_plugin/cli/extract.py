@@ -18,11 +18,14 @@ def extract(
 ) -> None:
     """Fill the feature store for tasks, on any number of GPUs and nodes."""
     from aigt_plugin.corpora import Library
+    from aigt_plugin.detectors.panel import Panel, columns_of
     from aigt_plugin.harness.jobs import load_jobs
     from aigt_plugin.protocol import run
 
     jobs = [replace(job, limit=limit) for job in load_jobs(tasks, settings_from(context.args))]
     resources, world = launched(model, device)
+    if not any(columns_of(Panel(job.settings, resources).members) for job in jobs):
+        raise AigtError("None of these detectors reads the feature store.")
     stores = [resources.features(job.settings).store for job in jobs]
     if not all(stores):
         raise AigtError(

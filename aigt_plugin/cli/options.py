@@ -23,7 +23,7 @@ WITH_SETTINGS: dict[str, Any] = {
     "--training.epochs 3, --temperature 0.7,0.8.",
 }
 
-_LISTS = ("detectors", "head", "lengths", "measures", "temperature")
+_LISTS = ("detectors", "head", "lengths", "measures", "slices", "temperature")
 
 
 def settings_from(words: Sequence[str]) -> dict[str, Any]:
@@ -34,7 +34,10 @@ def settings_from(words: Sequence[str]) -> dict[str, Any]:
         flag, given, text = word.partition("=")
         value: Any = text if given else next(remaining, None)
         if not flag.startswith("--") or value is None:
-            raise AigtError(f"Expected a setting with its value, such as --seed 1, not {word!r}.")
+            raise AigtError(
+                f"Expected a setting with its value, such as --seed 1, not {word!r}. "
+                "Settings go after the first argument."
+            )
         *parents, name = flag[2:].replace("-", "_").split(".")
         if value.startswith(("[", "{")):
             try:

@@ -10,6 +10,7 @@ import typer
 
 from aigt_plugin.cli.options import DEFAULT_MODEL, Device, Model, launched, settings_from
 from aigt_plugin.errors import AigtError
+from aigt_plugin.files import require_writable
 
 Link = Annotated[str | None, typer.Option(help="Shown on the leaderboard.")]
 
@@ -48,6 +49,7 @@ def submit(
     (job,) = load_jobs(leaderboard, given | {"detectors": [detector]})
     if (output / "results.json").exists():
         raise AigtError(f"{output} holds a results.json, which the leaderboard refuses.")
+    require_writable(output)
     resources, world = launched(model, device)
     panel = Panel(job.settings, resources)
     if len(panel.members) != 1:
@@ -56,7 +58,7 @@ def submit(
     described = {
         "date_released": datetime.date.today(),
         "detector_name": name,
-        "contact_info": contact or "not given",
+        "contact_info": contact or "",
         "website": website,
         "paper_link": paper_link,
         "huggingface_link": huggingface_link,
@@ -71,8 +73,12 @@ def submit(
         stages = select_training(
             job.spec, library, train_limit=job.train_limit, seed=job.settings.seed
         )
-    panel.fit(stages)
-    unscored = submission.submit(rows, panel, metadata, output, world)
+    try:
+        panel.fit(stages)
+    except AigtError as error:
+        advice = "" if stages else " Here, --train-limit N trains on N of MAGE's rows."
+        raise AigtError(f"{error}{advice}") from None
+    unscored = submission.submit(rows, panel, stages, metadata, output, world)
     if unscored is None:
         return
     print(f"Wrote predictions.json and metadata.json in {output}, for {len(rows):,} texts.")
@@ -80,6 +86,8 @@ def submit(
         print(f"{unscored:,} texts had no score, and were given the lowest one.")
     if not rows.provenance["official"]:
         print(f"{rows.provenance['file']} is not the official test file: do not submit this.")
+    if panel.members[0].detector.provenance.get("unfitted"):
+        print(f"{detector} was not fitted. --train-limit N fits it on N of MAGE's rows.")
     if not contact:
         print("Put your address in metadata.json as contact_info, or run again with --contact.")
     folder = re.sub(r"[^A-Za-z0-9._-]+", "-", name)

@@ -25,6 +25,9 @@ def train(
     machine_label: Annotated[
         list[str] | None, typer.Option(help="The label that means machine, such as 1.")
     ] = None,
+    document: Annotated[
+        str | None, typer.Option(help="A file's column whose equal values are never split apart.")
+    ] = None,
     licence: Annotated[str | None, typer.Option(help="The head's licence, for its card.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a head.")] = False,
     device: Device = None,
@@ -44,17 +47,23 @@ def train(
     require_free(output, overwrite)
     resources = Resources(model, device=device, stores=True)
 
-    if Path(source).suffix not in ("", ".yaml") or (
-        Path(source).is_file() and not Path(source).suffix
-    ):
+    if Path(source).suffix not in ("", ".yaml", ".yml"):
+        machine = machine_label and [each for given in machine_label for each in given.split(",")]
         whole = read_labelled(
-            source, text=text, label=label, machine_label=machine_label, seed=settings.seed
+            source,
+            text=text,
+            label=label,
+            machine_label=machine,
+            document=document,
+            seed=settings.seed,
         )
         parts = [sample(r, settings.train_limit, settings.seed) for r in (whole.train, whole.valid)]
         stages = [Stage(parts[0], parts[1])]
     else:
         from aigt_plugin.harness.jobs import load_jobs
 
+        if text or label or machine_label or document:
+            raise AigtError("A task names its columns and labels in its YAML, under `files`.")
         job, *others = load_jobs(source, given)
         if others:
             raise AigtError(f"{source} is a group. Name one of its folds, such as {job.name}.")
@@ -74,3 +83,5 @@ def train(
         f"{last['train']['human']:,} human and {last['train']['machine']:,} machine texts "
         f"(epoch {last['training']['kept_epoch']} of {last['training']['epochs']} kept)."
     )
+    if last["unscored"]:
+        print(f"{last['unscored']:,} of those were empty or of one token, and were not used.")

@@ -28,6 +28,8 @@ class Layout:
     """Every row has an id, which means the same row in every file."""
     document: tuple[str, ...] = ()
     """The first of these cells that is filled names the source document; else the text does."""
+    scope: str = ""
+    """Documents of one name are the same only within one scope."""
     own_facet: str | None = None
     """A facet copied from its column, with too many values to go through `describe`."""
 
@@ -235,4 +237,6 @@ def table_layout(file: FileSpec, facets: Collection[str]) -> Layout:
         return read_label(cells[label]), found
 
     optional = tuple(column for column in columns.values() if column != text)
-    return Layout(text, (label,), describe, optional, id="id")
+    document = (column_key(file.document),) if file.document else ()
+    # Two files may both number their documents from 1.
+    return Layout(text, (label,), describe, optional, id="id", document=document, scope=file.name)

@@ -73,6 +73,7 @@ def read_labelled(
     text: str | None = None,
     label: str | None = None,
     machine_label: str | Collection[str] | None = None,
+    document: str | None = None,
     seed: int = 0,
 ) -> Stage:
     """A user's table, with a fifth of each class split off for validation."""
@@ -81,7 +82,9 @@ def read_labelled(
         raise AigtError(f"there is no file at {path}")
     # Only the file's name reaches the provenance, which is published on a head's card.
     given = {"path": path.name, "text": text, "label": label, "machine_label": machine_label}
-    rows = Library().open(FileSpec.parse(given, str(path)), base=path.parent)
+    rows = Library().open(
+        FileSpec.parse(given | {"document": document}, str(path)), base=path.parent
+    )
     return Stage(*split_off(rows, VALID_SHARE, seed))
 
 
@@ -122,8 +125,8 @@ def _cell(value: Any) -> str:
 def _document(record: Record, layout: Layout) -> int:
     for column in layout.document:
         if name := _cell(record[column]).strip():
-            return digest(name)
-    return digest(_cell(record[layout.text]))
+            return digest(layout.scope + name)
+    return digest(" ".join(_cell(record[layout.text]).split()))
 
 
 def _index(records: Records, layout: Layout, name: str) -> Rows:

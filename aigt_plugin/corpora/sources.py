@@ -46,6 +46,7 @@ class FileSpec(Schema):
     text: str | None = None
     label: str | None = None
     machine_label: Words | None = None
+    document: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -58,8 +59,10 @@ class FileSpec(Schema):
             raise ValueError("a file needs a path, a hub entry or a url")
         if self.hub and self.url:
             raise ValueError("a file comes from the hub or from a url, not from both")
-        if self.format != "table" and (self.text or self.label or self.machine_label):
-            raise ValueError(f"the {self.format} format fixes text, label and machine_label")
+        if self.format != "table" and (
+            self.text or self.label or self.machine_label or self.document
+        ):
+            raise ValueError(f"the {self.format} format fixes its columns and labels")
         return self
 
     @property

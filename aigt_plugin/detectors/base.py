@@ -29,6 +29,7 @@ class Labelled(Protocol):
     def facets(self) -> Any: ...
     @property
     def provenance(self) -> dict[str, Any]: ...
+    def take(self, indices: Any) -> "Labelled": ...
 
 
 class Stage(Protocol):
@@ -67,6 +68,8 @@ class Detector(ABC):
         """Whatever a reader of the result must know, as JSON: checkpoints, heads, choices."""
         self.seen: list[dict[str, list[str]]] = []
         """For each model that was trained elsewhere, the facet values that it was trained on."""
+        self.seen_texts = np.empty(0, np.uint64)
+        """The content hashes of some texts that those models were trained on."""
 
     def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
         """The stages whose rows `fit` will read: none that it has a stored result for."""

@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from aigt_plugin.detectors.checkpoint import Checkpoint
 from aigt_plugin.detectors.readings import NO_SCORE, Reading
+from aigt_plugin.engine.backbone import positions
 from aigt_plugin.engine.probe import PASSAGES
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 8192
@@ -32,7 +33,9 @@ class Encoding:
 
     def __init__(self, checkpoint: Checkpoint, model: Any, max_tokens: int, output: str) -> None:
         self.checkpoint, self.model, self._output = checkpoint, model, output
-        self.max_tokens = min(max_tokens, checkpoint.tokenizer.model_max_length, _positions(model))
+        self.max_tokens = min(
+            max_tokens, checkpoint.tokenizer.model_max_length, positions(model) or max_tokens
+        )
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -107,11 +110,3 @@ class Encoding:
         if not outputs.isfinite().all():
             raise self.checkpoint.unfit("gave numbers that are not finite")
         return outputs
-
-
-def _positions(model: Any) -> float:
-    """RoBERTa and its kin number their positions from just past the pad token's id."""
-    limit = getattr(model.config, "max_position_embeddings", None) or 0
-    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-    pad = getattr(table, "padding_idx", None)
-    return limit - (0 if pad is None else pad + 1) if limit > 0 else float("inf")

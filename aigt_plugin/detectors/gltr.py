@@ -21,6 +21,7 @@ class Gltr(TokenDetector):
 
     def fit(self, stages: Sequence[Stage]) -> None:
         self.provenance["score"] = "logistic regression" if stages else "top-10 share"
+        self.provenance["unfitted"] = not stages
         if not stages:
             return
         from sklearn.linear_model import LogisticRegression

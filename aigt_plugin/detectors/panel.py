@@ -61,6 +61,8 @@ class Panel:
         ]
         if max(settings.lengths, default=0) > settings.max_tokens:
             raise AigtError(f"lengths go past max_tokens, which is {settings.max_tokens}.")
+        if (settings.head or settings.init_head) and not any(n.startswith("pawn") for n in names):
+            raise AigtError("A head is given, but no PAWN detector is among the detectors.")
         paired = [each.label for each in self.members if any(map(is_pair, columns_of([each])))]
         if paired and settings.second_model is None:
             raise AigtError(

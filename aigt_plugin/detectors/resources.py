@@ -1,17 +1,18 @@
 """The models that the detectors and tasks of one run share, each loaded when first used."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import RLock
 from typing import Any, TypeVar
 
 import torch
 
 from aigt_plugin.engine import Backbone, Engine
-from aigt_plugin.engine.backbone import default_device
+from aigt_plugin.engine.backbone import usable_device
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import Features
@@ -34,6 +35,7 @@ class Resources:
         self._model, self._tokenizer, self._device = model, tokenizer, device
         self._stores = stores
         self._scratch: Path | None = None
+        self._lock = RLock()
         self._shared: dict[Hashable, Any] = {}
 
     @cached_property
@@ -45,12 +47,30 @@ class Resources:
         """The backbone's device, without loading the backbone."""
         if isinstance(self._model, Backbone | torch.nn.Module):
             return self.backbone.device
-        return torch.device(self._device or default_device())
+        return usable_device(self._device)
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """One thread at a time, and none of the caller's torch modes, which would change scores."""
+        with self._lock, ExitStack() as modes:
+            modes.enter_context(torch.inference_mode(False))
+            modes.enter_context(torch.enable_grad())
+            for kind in ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",):
+                modes.enter_context(torch.autocast(kind, enabled=False))
+            modes.callback(torch.set_default_dtype, torch.get_default_dtype())
+            torch.set_default_dtype(torch.float32)
+            backends: Any = torch.backends
+            for products in (backends.cuda.matmul, backends.mkldnn.matmul):
+                if products.fp32_precision not in ("none", "ieee"):
+                    modes.callback(setattr, products, "fp32_precision", products.fp32_precision)
+                    products.fp32_precision = "ieee"
+            yield
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """`make()`, once for each key."""
         if key not in self._shared:
-            self._shared[key] = make()
+            with self.working():
+                self._shared[key] = self._shared[key] if key in self._shared else make()
         return self._shared[key]
 
     def language_model(self, name: str) -> Backbone:

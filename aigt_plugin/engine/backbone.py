@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from safetensors import SafetensorError
 
+from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.errors import AigtError
 
 DEFAULT_MODEL = "openai-community/gpt2"
@@ -30,32 +32,37 @@ class Backbone:
     """Nothing in this package changes `model`: other tasks in the same run may be using it."""
 
     def __init__(self, model: Any, tokenizer: Any, revision: str | None = None) -> None:
-        if not isinstance(model, torch.nn.Module) or not hasattr(model, "get_output_embeddings"):
+        self.model, self.tokenizer = model, tokenizer
+        if not hasattr(model, "get_output_embeddings"):
             raise AigtError(
                 f"Expected a Hugging Face causal language model, got {type(model).__name__}."
             )
-        self.model, self.tokenizer = model, tokenizer
         self.name: str = model.config.name_or_path or type(model).__name__
-        self.revision = _commit(self.name, revision)
+        self.revision = revision and _commit(self.name, revision)
         _require_causal_config(model.config, self.name)
         if model.get_output_embeddings() is None:
             raise not_causal(self.name, f"{type(model).__name__} has no output layer")
         if any(parameter.is_meta for parameter in model.parameters()):
             raise AigtError(f"{self.name} is partly offloaded; load all of it on a device.")
+        if tokenizer is not None and len(self.encode([PASSAGES[0]], 2)[0].ids) < 2:
+            raise AigtError(f"{self.name} has no working tokenizer. Save one in its folder.")
 
     @classmethod
     def load(cls, model: Any, tokenizer: Any = None, device: Any = None) -> "Backbone":
         """`model` is a hub id, a folder, a `Backbone`, or a loaded model with its `tokenizer`."""
         if isinstance(model, Backbone):
             return model
+        from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+        from transformers.utils import find_adapter_config_file
+
+        if isinstance(tokenizer, str | os.PathLike):
+            tokenizer = AutoTokenizer.from_pretrained(tokenizer, **SAFE)
         if not isinstance(model, str | os.PathLike):
             if tokenizer is None:
                 raise AigtError("A loaded model needs its `tokenizer` passed beside it.")
             return cls(model, tokenizer)
 
-        from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-        from transformers.utils import find_adapter_config_file
-
+        device = usable_device(device)
         name = source = os.fspath(model)
         try:
             adapter = find_adapter_config_file(name)
@@ -70,12 +77,12 @@ class Backbone:
                 tokenizer = AutoTokenizer.from_pretrained(source, **SAFE)
         except AigtError:
             raise
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).splitlines()[0]
             raise AigtError(f"Cannot load {name!r} as a causal language model: {cause}") from error
         if missing := sorted(report["missing_keys"]):
             raise not_causal(name, f"its checkpoint has no weights for {missing[0]}")
-        return cls(loaded.to(device or default_device()), tokenizer)
+        return cls(loaded.to(device), tokenizer, "main")
 
     @property
     def device(self) -> torch.device:
@@ -84,10 +91,7 @@ class Backbone:
     @cached_property
     def context(self) -> int | None:
         """The most tokens that the model reads at once, where it has such a limit."""
-        config = self.model.config.get_text_config()
-        limits = [getattr(config, name, None) for name in _CONTEXT_NAMES]
-        limit = next((each for each in limits if isinstance(each, int) and each > 0), None)
-        adapter = getattr(self.model, "active_peft_config", None)
+        limit, adapter = positions(self.model), getattr(self.model, "active_peft_config", None)
         return limit and limit - (getattr(adapter, "num_virtual_tokens", None) or 0)
 
     @cached_property
@@ -125,8 +129,28 @@ SAFE: dict[str, Any] = {"trust_remote_code": False}
 """Without this, transformers offers to run a checkpoint's own code."""
 
 
-def default_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def positions(model: Any) -> int | None:
+    """The positions that any transformer can tell apart, where it has such a limit."""
+    config = model.config.get_text_config()
+    limits = [getattr(config, name, None) for name in _CONTEXT_NAMES]
+    limit = next((each for each in limits if isinstance(each, int) and each > 0), None)
+    for name, module in model.named_modules() if limit else ():
+        if (
+            name.endswith("position_embeddings")
+            and getattr(module, "padding_idx", None) is not None
+        ):
+            return limit - module.padding_idx - 1  # RoBERTa counts from just past the pad token.
+    return limit
+
+
+def usable_device(device: Any = None) -> torch.device:
+    """`device`, or a GPU if there is one."""
+    if device is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=device).device
+    except (AssertionError, RuntimeError, TypeError) as error:
+        raise AigtError(f"Cannot use the device {device!r}: {str(error).splitlines()[0]}") from None
 
 
 def not_causal(name: str, reason: str) -> AigtError:
@@ -136,7 +160,7 @@ def not_causal(name: str, reason: str) -> AigtError:
     )
 
 
-def _commit(name: str, revision: str | None) -> str | None:
+def _commit(name: str, revision: str) -> str | None:
     """The commit that a hub model was loaded from, as its local copy records it."""
     from huggingface_hub import try_to_load_from_cache
 

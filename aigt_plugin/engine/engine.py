@@ -56,6 +56,13 @@ class Engine:
         self.batch_tokens = _batch_tokens(self.networks)
         self.compiled = False
         self.tokens_run = 0
+        weights = [p for each in models for p in each.model.parameters() if not p.is_inference()]
+        self._writes = [(each, each._version) for each in weights]
+
+    def require_unchanged(self) -> None:
+        """Features of new weights must not be stored, or read, under the old ones' address."""
+        if any(each._version != version for each, version in self._writes):
+            raise AigtError(f"The weights of {self.backbone.name} have changed. Make a new Scorer.")
 
     @property
     def precision(self) -> str:

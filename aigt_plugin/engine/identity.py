@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,19 +18,24 @@ from aigt_plugin.engine.reduction import reduce_batch
 
 _VALUES_AT_ONCE = 1 << 22
 _IDENTITY_TOKENS = 16
+_NO_EFFECT_ON_LOGITS = re.compile(
+    r"^_|^output_|^return_|^summary_|^init|_id$|label|drop|dtype|version|cache|architectures"
+    r"|auto_map|task_specific|problem_type|chunk_size_feed_forward"
+)
 
 
 @dataclass(frozen=True)
 class Identity:
     """`weights` and `tokenizer` are SHA-256 digests; `probe` is a passage's log-probabilities.
 
-    The probe tells apart models that share weights but not their configuration, such as another
-    rotary base or a switched-off adapter. A digest of the configuration would change with every
-    release of transformers.
+    Models may share weights but not their rotary base, window or adapter scale. Releases of
+    transformers add and rename such values, so two `configuration`s are compared on the names
+    that both have, and the probe catches what that misses.
     """
 
     weights: str
     tokenizer: str
+    configuration: dict[str, str]
     probe: tuple[float, ...]
 
     @classmethod
@@ -41,6 +49,7 @@ class Identity:
         return cls(
             weights=hashlib.sha256(b"".join(tensors)).hexdigest(),
             tokenizer=hashlib.sha256(tokenizer.encode()).hexdigest(),
+            configuration=_configuration(backbone.model),
             probe=tuple(round(value, 5) for value in log_probs.tolist()),
         )
 
@@ -50,10 +59,34 @@ class Identity:
             return "weights"
         if self.tokenizer != other.tokenizer:
             return "tokenizer"
+        for name, value in self.configuration.items():
+            if other.configuration.get(name, value) != value:
+                return f"configuration ({name})"
         gaps = [abs(mine - theirs) for mine, theirs in zip(self.probe, other.probe, strict=False)]
         if len(self.probe) != len(other.probe) or not sum(gaps) <= tolerance * len(gaps):
             return "configuration"
         return None
+
+
+def _configuration(model: Any) -> dict[str, str]:
+    found = dict(_flattened(model.config.to_dict()))
+    adapters = {
+        repr([module.scaling, module.active_adapters, module.disable_adapters])
+        for module in model.modules()
+        if hasattr(module, "scaling") and hasattr(module, "active_adapters")
+    }
+    return found | {"adapters": " ".join(sorted(adapters))}
+
+
+def _flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in config.items():
+        if _NO_EFFECT_ON_LOGITS.search(str(name)):
+            continue
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            number = isinstance(value, int) and not isinstance(value, bool)
+            yield f"{prefix}{name}", json.dumps(float(value) if number else value, default=str)
 
 
 def _digest(tensor: Tensor) -> bytes:

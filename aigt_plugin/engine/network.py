@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import torch
@@ -15,7 +15,7 @@ from aigt_plugin.engine.backbone import Backbone, not_causal
 _LOWEST_LOGIT = -1e6
 _CPU_VOCABULARY_CHUNK = 4096
 _CHECK_TOKENS = 6
-_TIE_BREAKS = torch.arange(_CPU_VOCABULARY_CHUNK) * 0.618034 % 1 * 2e-3
+_TIE_BREAKS = torch.arange(_CPU_VOCABULARY_CHUNK, dtype=torch.float32) * 0.618034 % 1 * 2e-3
 
 
 class Pass(NamedTuple):
@@ -57,7 +57,7 @@ class Network:
     def autocast(self) -> AbstractContextManager[Any]:
         """The context in which to call `model` directly."""
         if self.dtype == torch.float32:
-            return nullcontext()
+            return torch.autocast(self.device.type, enabled=False)
         return torch.autocast(self.device.type, self.dtype, cache_enabled=False)
 
     def forward(self, ids: Tensor, keep: Tensor) -> Pass:
@@ -203,6 +203,8 @@ def _working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
     """
     tables = {id(m.weight) for m in model.modules() if isinstance(m, nn.Embedding)}
     tables.add(id(model.get_output_embeddings().weight))  # type: ignore[operator]
+    # RWKV divides its weights in place when it first runs.
+    rescales_itself = any(hasattr(module, "layers_are_rescaled") for module in model.modules())
     shared: dict[int, Any] = {}
     for parameter in model.parameters():
         kept = parameter
@@ -210,10 +212,12 @@ def _working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
         if plain and (parameter.ndim < 2 or parameter.is_cpu):
             exact = parameter.ndim < 2 or id(parameter) in tables
             kept = nn.Parameter(parameter.detach().to(torch.float32 if exact else dtype), False)
-        shared[id(parameter)] = kept
+        shared[id(parameter)] = copy.deepcopy(kept) if rescales_itself else kept
     for buffer in model.buffers():
         shared[id(buffer)] = buffer.float() if buffer.is_floating_point() else buffer
     twin: Any = copy.deepcopy(model, shared).eval()
+    if vars(twin).pop("_original_forward", None):
+        del twin.forward  # Accelerate's mixed precision.
     twin.config.dtype = torch.float32
 
     for path, module in list(twin.named_modules()):

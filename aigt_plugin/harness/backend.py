@@ -19,7 +19,10 @@ def backbone_of(lm: Any) -> Backbone:
             f"The lm-eval back end {type(lm).__name__} does not expose next-token logits, which "
             "the detectors need. Use --model hf."
         )
-    return Backbone(model, lm.tokenizer, getattr(lm, "revision", None))
+    backbone = Backbone(model, lm.tokenizer, getattr(lm, "revision", None))
+    if stated := getattr(lm, "_max_length", None):  # --model_args max_length
+        backbone.context = min(stated, backbone.context or stated)
+    return backbone
 
 
 def answer(lm: Any, requests: Sequence[Any]) -> list[Outcome | None]:
@@ -28,7 +31,8 @@ def answer(lm: Any, requests: Sequence[Any]) -> list[Outcome | None]:
     distinct = list(dict.fromkeys(tasks))
     resources = Resources(backbone_of(lm), stores=True)
     world = World(lm.rank, lm.world_size, lm.barrier)
-    outcomes = run([task.job for task in distinct], resources, distinct[0].library, world)
+    with resources.working():
+        outcomes = run([task.job for task in distinct], resources, distinct[0].library, world)
     if world.size > 1:
         shares = lm.gather_object(outcomes, dst=0) or []
         outcomes = {name: each for share in shares if share for name, each in share.items()}

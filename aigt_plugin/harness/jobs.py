@@ -21,7 +21,7 @@ def load_jobs(names: str, settings: Mapping[str, Any]) -> list[Job]:
     )
     listed = names.split(",")
     for name in listed:
-        if name not in manager.all_tasks and not (name.endswith(".yaml") and Path(name).is_file()):
+        if name not in manager.all_tasks and not Path(name).is_file():
             raise AigtError(f"{name} is neither a file nor a task. `lm_eval ls tasks` lists those.")
     tasks = manager.load(listed)["tasks"].values()
     if not all(isinstance(task, DetectionTask) for task in tasks):

@@ -1,5 +1,6 @@
 """Any detector as an `evaluate` metric."""
 
+import inspect
 import os
 import sys
 import weakref
@@ -42,6 +43,13 @@ _loaded: weakref.WeakValueDictionary[Any, Resources] = weakref.WeakValueDictiona
 class DetectorMetric(evaluate.Metric):
     detector: str
 
+    def __init__(self, **given: Any) -> None:
+        """Keywords of `evaluate.load` that are not its own are defaults for `compute`."""
+        hosts = {*inspect.signature(evaluate.EvaluationModule).parameters, "hash"} - {"seed"}
+        self._defaults = {name: given.pop(name) for name in given.keys() - hosts}
+        # Otherwise `evaluate` spools the texts to a file, which an interruption leaves behind.
+        super().__init__(**given | {"keep_in_memory": given.get("num_process", 1) == 1})
+
     def _info(self) -> evaluate.MetricInfo:
         features = {"predictions": "large_string", "references": "int8"}
         return evaluate.MetricInfo(
@@ -65,22 +73,20 @@ class DetectorMetric(evaluate.Metric):
 
     def add(self, *, prediction: Any = None, reference: Any = None, **kwargs: Any) -> None:
         """Add one text, with or without its label."""
+        # `evaluate.combine` gives one text under the plural names.
+        prediction = kwargs.pop("predictions", prediction)
+        reference = kwargs.pop("references", reference)
         references = None if reference is None else [reference]
         self.add_batch(predictions=[prediction], references=references, **kwargs)
 
-    def compute(
-        self,
-        *,
-        predictions: Any = None,
-        references: Any = None,
-        model_id: Any = DEFAULT_MODEL,
-        tokenizer: Any = None,
-        device: Any = None,
-        train_texts: Any = None,
-        train_labels: Any = None,
-        **settings: Any,
-    ) -> dict[str, Any] | None:
+    def compute(self, *, predictions: Any = None, references: Any = None, **given: Any) -> Any:
         """Score the texts given here and those added before."""
+        settings = self._defaults | given
+        model_id = settings.pop("model_id", DEFAULT_MODEL)
+        tokenizer, device, train_texts, train_labels = (
+            settings.pop(name, None)
+            for name in ("tokenizer", "device", "train_texts", "train_labels")
+        )
         if "detectors" in settings:
             raise AigtError(f"This metric is {self.detector}. For several detectors, use Scorer.")
         if predictions is None and references is None and self.writer is None:

@@ -32,12 +32,13 @@ def group_row(group: Any) -> dict[str, Any]:
     if how not in ("weighted", "plain"):
         raise AigtError(f"{group.name}: aigt_average is weighted or plain, not {how!r}.")
     outcomes = [task.outcome for task in group.get_all_tasks()]
-    ran = [outcome for outcome in outcomes if outcome.rows]
+    ran = [outcome for outcome in outcomes if outcome.has_both_classes]
     caveats = [caveat for outcome in ran for caveat in outcome.provenance["caveats"]]
     if len(ran) < len(outcomes):
-        caveats.insert(0, f"only {len(ran)} of {len(outcomes)} folds have rows")
-    sizes = [outcome.rows for outcome in ran]
+        caveats.insert(0, f"only {len(ran)} of {len(outcomes)} folds averaged")
+    sizes = [outcome.size for outcome in ran]
     means = averaged([outcome.estimates for outcome in ran], sizes if how == "weighted" else None)
-    return {"alias": alias(group.alias or group.name, caveats), "sample_len": sum(sizes)} | cells(
-        means
-    )
+    return {
+        "alias": alias(group.alias or group.name, caveats),
+        "sample_len": sum(outcome.rows for outcome in ran),
+    } | cells(means)

@@ -14,10 +14,12 @@ from typing import Any, ClassVar
 from lm_eval.api.instance import Instance
 from lm_eval.api.task import ConfigurableTask
 from lm_eval.config.task import TaskConfig
+from lm_eval.tasks._yaml_loader import load_yaml
 
 from aigt_plugin.corpora import Library
 from aigt_plugin.errors import AigtError
 from aigt_plugin.harness import patches, table
+from aigt_plugin.locations import bundled
 from aigt_plugin.measures import MEASURES
 from aigt_plugin.protocol.folds import select
 from aigt_plugin.protocol.outcome import Outcome
@@ -51,9 +53,12 @@ class DetectionTask(ConfigurableTask):
 
         source = Path(metadata.get("config_source", "inline"))
         origin = str(source) if source.is_file() else config["task"]
+        if not _states_published(source):
+            own.pop("published", None)
         spec = TaskSpec.parse(own, origin)
         Settings.layered(spec.settings, origin=f"{origin}: settings")
         settings = Settings.layered(spec.settings, metadata.get("aigt"), origin="--metadata aigt")
+        spec = spec.reporting(settings.measures, settings.slices)
         self.job = Job(config["task"], spec, settings, source.parent if source.is_file() else None)
         _refuse_misplaced_settings(metadata)
         self.job.check()
@@ -71,7 +76,7 @@ class DetectionTask(ConfigurableTask):
     def eval_docs(self) -> range:
         """lm-eval reads only its length: for a fractional `--limit`, and as the full size."""
         if hasattr(self, "outcome"):
-            return range(sum(f["test"]["rows_selected"] for f in self.outcome.provenance["folds"]))
+            return range(self.outcome.size)
         job = self.job
         if job.spec.derive is not None or job.spec.leave_one_out:
             raise AigtError(f"{job.name} takes --limit as a count of rows, not as a share.")
@@ -152,9 +157,13 @@ class _Answered:
     arguments = args
 
 
+def _states_published(source: Path) -> bool:
+    """A user's task that includes one of ours has a protocol of its own, and not our figures."""
+    if not source.is_file() or source.resolve().is_relative_to(bundled("tasks").resolve()):
+        return True
+    return "published" in load_yaml(source, resolve_func=False, recursive=False)
+
+
 def _refuse_misplaced_settings(metadata: dict[str, Any]) -> None:
-    # lm-eval puts the model's arguments here too, and some share a name with a setting.
-    for name in metadata.keys() & (
-        Settings.model_fields.keys() - {"seed", "temperature", "max_tokens"}
-    ):
+    for name in metadata.keys() & Settings.model_fields.keys():
         raise AigtError(f'Settings go under "aigt": --metadata \'{{"aigt": {{"{name}": ...}}}}\'')

@@ -38,21 +38,26 @@ def select(
     train_limit: int | None = None,
     seed: int = 0,
     fit: bool = True,
+    learn: bool = True,
 ) -> list[Fold]:
     """One fold, or one for each value of `leave_one_out`.
 
     `base` is the folder of the task's YAML. A `limit` under 1 is a share. Without `fit`, or
-    with a `train_limit` of 0, no training file is opened.
+    with a `train_limit` of 0, no training file is opened. Without `learn`, only thresholds are
+    fitted, so training rows are left out where the validation rows can be had without them.
     """
     if not spec.files:
         raise AigtError("this task has no `files` to select rows from")
     catalogue = Catalogue(spec, library, base)
     declared = spec.stages()
     excluded = declared[0].train.exclude if declared and declared[0].train else {}
+    _refuse_idle_values(
+        catalogue, spec.selections() if fit and train_limit != 0 else [spec.test_selection()]
+    )
     folds = []
     for name, test, left_out in _tests(catalogue):
         stages = [
-            _stage(catalogue, stage, test, left_out, train_limit, seed)
+            _stage(catalogue, stage, test, left_out, train_limit, seed, learn)
             for stage in (declared if fit and train_limit != 0 else [])
         ]
         unseen = merged(excluded, left_out, spec.held_out)
@@ -80,6 +85,8 @@ def select_training(
     stages = []
     for stage in spec.stages():
         test = catalogue.rows(spec.test_selection()) if _meets_test(catalogue, stage) else None
+        if test is not None:
+            _refuse_idle_values(catalogue, spec.selections())
         stages.append(_stage(catalogue, stage, test, {}, train_limit, seed))
     return stages
 
@@ -136,17 +143,16 @@ def _stage(
     left_out: Values,
     limit: int | None,
     seed: int,
+    learn: bool = True,
 ) -> Stage:
     assert stage.train is not None
-    if test is not None and len(test):
-        _refuse_idle_exclusions(catalogue, stage.train)
 
     def rows_of(selection: Selection, *kept_apart: Rows | None) -> Rows:
         exclude = merged(selection.exclude, left_out)
         rows = selected = catalogue.rows(selection.model_copy(update={"exclude": exclude}))
-        by = "keys" if catalogue.formats(selection) <= _KEPT_AS_PUBLISHED else "documents"
-        for others in kept_apart:
-            if others is not None:
+        published = catalogue.formats(selection) <= _KEPT_AS_PUBLISHED
+        for others in filter(None, kept_apart):
+            for by in ("keys",) if published else ("documents", "contents"):
                 rows = rows.select(~among(getattr(rows, by), getattr(others, by)))
         if len(selected) and not len(rows):
             raise AigtError(
@@ -157,26 +163,28 @@ def _stage(
 
     if stage.valid:
         valid = rows_of(stage.valid, test)
-        train = rows_of(stage.train, test, valid)
+        train = rows_of(stage.train, test, valid) if learn else valid.take([])
     else:
         train, valid = split_off(rows_of(stage.train, test), catalogue.spec.valid_share, seed)
     train, valid = (_sampled(catalogue, stage.train, rows, limit, seed) for rows in (train, valid))
     return Stage(train, valid, stage.epochs)
 
 
-def _refuse_idle_exclusions(catalogue: Catalogue, train: Selection) -> None:
-    """A misspelt value would exclude nothing, and the fold would train on what it holds out."""
-    if not train.exclude or "table" not in catalogue.formats(train):
-        return
-    files = catalogue.whole_files(train) + catalogue.whole_files(catalogue.spec.test_selection())
-    for facet, values in train.exclude.items():
-        having = [rows for rows in files if facet in rows.facets] or files
-        known = {value for rows in having for value in rows.facet(facet).cat.categories}
-        if unknown := set(values) - known:
-            raise AigtError(
-                f"{files[0].provenance['file']}: train excludes the {facet} {min(unknown)!r}, "
-                f"which no row has; the values are {', '.join(sorted(known)):.300}"
-            )
+def _refuse_idle_values(catalogue: Catalogue, selections: list[Selection]) -> None:
+    """A misspelt value matches nothing: a fold would test less, or train on what it holds out."""
+    for selection in selections:
+        named = merged(selection.where, selection.exclude, selection.count_as_human)
+        if not named or "table" not in catalogue.formats(selection):
+            continue
+        files = [rows for each in selections for rows in catalogue.whole_files(each)]
+        for facet, values in named.items():
+            having = [rows for rows in files if facet in rows.facets] or files
+            known = {value for rows in having for value in rows.facet(facet).cat.categories}
+            if unknown := set(values) - known:
+                raise AigtError(
+                    f"{files[0].provenance['file']}: the task names the {facet} {min(unknown)!r}, "
+                    f"which no row has; the values are {', '.join(sorted(known)):.300}"
+                )
 
 
 def _sampled(

@@ -8,8 +8,9 @@ from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.base import require_both_classes
 from aigt_plugin.detectors.panel import Panel
 from aigt_plugin.detectors.pawn.detector import Pawn
-from aigt_plugin.detectors.pawn.head import CONFIG, Head
+from aigt_plugin.detectors.pawn.head import CONFIG, FORMAT, Head
 from aigt_plugin.errors import AigtError
+from aigt_plugin.files import require_writable
 from aigt_plugin.protocol.plan import Plan
 from aigt_plugin.protocol.trial import want_training
 from aigt_plugin.settings import Settings
@@ -45,7 +46,6 @@ def require_free(folder: Path, overwrite: bool) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         if not overwrite:
             raise AigtError(f"{folder} is not empty. Choose another, or give --overwrite.")
-        if (folder / CONFIG).exists():
-            Head.load(folder)
-        else:
+        if not (folder / CONFIG).is_file() or FORMAT.encode() not in (folder / CONFIG).read_bytes():
             raise AigtError(f"{folder} holds something other than a head. Choose another.")
+    require_writable(folder)

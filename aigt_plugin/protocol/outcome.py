@@ -12,6 +12,18 @@ from aigt_plugin.protocol.spec import TaskSpec
 from aigt_plugin.protocol.trial import FoldResult, Trial
 from aigt_plugin.settings import Settings
 
+# Settings that change what a figure means, with the detectors that read each.
+_RECIPES = {
+    "temperature": ("temptest",),
+    "topk": ("topk_test",),
+    "training": ("pawn", "pawn_mpn", "pawn_hsff"),
+    "perturbation": ("detectgpt", "npr"),
+    "phd": ("phd",),
+    "threshold": (),
+    "generator": (),
+    "paraphraser": (),
+}
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -24,12 +36,22 @@ class Outcome:
     def rows(self) -> int:
         return sum(map(len, self.samples))
 
+    @property
+    def size(self) -> int:
+        """The test rows before any sample was taken."""
+        return sum(fold["test"]["rows_selected"] for fold in self.provenance["folds"])
+
+    @property
+    def has_both_classes(self) -> bool:
+        return any(not fold["lacks"] for fold in self.provenance["folds"])
+
 
 def outcome_of(
     spec: TaskSpec, settings: Settings, trials: Sequence[Trial], results: Sequence[FoldResult]
 ) -> Outcome:
     ran = [result for result in results if not result.record["skipped"]]
-    estimates = averaged([result.estimates for result in ran], None)
+    whole = [result for result in ran if not result.record["lacks"] or len(results) == 1]
+    estimates = averaged([result.estimates for result in whole], None)
     if spec.leave_one_out:
         for result in ran:
             name = slice_name(spec.leave_one_out, result.record["name"])
@@ -84,8 +106,9 @@ def _caveats(
 ) -> Iterator[str]:
     """Each way in which the figures are not the benchmark's own, in a few words for the table."""
     for record in records:
+        if record["lacks"]:
+            yield f"{record['name']}: {record['lacks']}" if record["name"] else record["lacks"]
         if record["skipped"]:
-            yield f"{record['name']}: {record['skipped']}" if record["name"] else record["skipped"]
             continue
         for role, rows in _used(record):
             if rows["sampled"]:
@@ -95,11 +118,19 @@ def _caveats(
         for label, detector in record["detectors"].items():
             if seen := [v for values in detector["has_seen_held_out"].values() for v in values]:
                 yield f"{label} has seen held-out {' '.join(seen)}"
-            if spec.stages() and any(head["borrowed"] for head in detector.get("heads", ())):
+            if detector["has_seen_test_rows"]:
+                yield f"{label} has seen test rows"
+            if spec.stages() and detector.get("borrowed"):
                 yield f"{label} trained elsewhere"
+            if spec.stages() and detector.get("unfitted"):
+                yield f"{label} not fitted"
     declared = Settings.layered(spec.settings)
     if (cut := provenance.get("max_tokens", settings.max_tokens)) != declared.max_tokens:
         yield f"cut at {cut} tokens"
-    for name in ("generator", "paraphraser", "topk") if spec.derive else ():
-        if getattr(settings, name) != getattr(declared, name):
-            yield f"other {name} settings"
+    kinds = {each["name"] for record in records for each in record.get("detectors", {}).values()}
+    for name, readers in _RECIPES.items():
+        # A list of temperatures is named in the keys.
+        named = name == "temperature" and isinstance(settings.temperature, tuple)
+        read = kinds & {*readers} if readers else name == "threshold" or spec.derive is not None
+        if read and not named and getattr(settings, name) != getattr(declared, name):
+            yield f"other {name} setting"

@@ -14,6 +14,7 @@ from aigt_plugin.store.features import ALWAYS_STORED
 
 _TEXTS_TO_COUNT = 256
 _SECONDS_TO_MEASURE = 3
+_ROWS_WORTH_A_PLAN = 50_000
 # Training reads a token forward and back through a head of about a million parameters.
 _HEAD_COST = 3 * 1_000_000
 _SHORTEN = (
@@ -55,13 +56,14 @@ class Plan:
         self._wanted: dict[bytes, tuple[frozenset[str], Sequence[str], int]] = {}
         self._known_rows: dict[frozenset[str], np.ndarray] = {}
         self._unions: dict[frozenset[str], frozenset[str]] = {}
-        self._training_rows = 0
+        self._training_rows = self._reads = 0
 
     def want(self, rows: Rows, columns: Collection[str], epochs: int = 0) -> None:
         """`epochs` counts the times that a head will be trained through these rows."""
         self._training_rows += epochs * len(rows)
         if not (columns := frozenset(columns)):
             return
+        self._reads += max(epochs, 1) * len(rows)
         # Leave-one-out folds repeat most rows, and reading a text costs more than comparing hashes.
         marks, known = rows.contents, self._known_rows.get(columns, rows.contents[:0])
         new = np.flatnonzero(~np.isin(marks, known))
@@ -80,7 +82,8 @@ class Plan:
 
     def announce(self, processes: int, advice: str) -> None:
         """Print the cost, from the first process's share."""
-        if demands := self._missing(0, processes):
+        demands = self._missing(0, processes)
+        if demands or self._training_rows >= _ROWS_WORTH_A_PLAN:
             print(*self._describe(demands, processes), f"  {advice}", sep="\n", file=sys.stderr)
 
     def _missing(self, rank: int, processes: int) -> list[_Demand]:
@@ -95,41 +98,46 @@ class Plan:
 
     def _describe(self, demands: list[_Demand], processes: int) -> Iterator[str]:
         engine, store = self._features.engine, self._features.store
-        texts = tokens = disk = 0.0
+        everything = _Gathered([(texts, index) for _, texts, index in self._wanted.values()])
+        some = _shuffled(everything)[:_TEXTS_TO_COUNT]
+        length = np.mean([len(ids) for ids, _ in engine.backbone.encode(some, engine.max_tokens)])
+        texts = disk = 0.0
         for demand in demands:
-            some = _shuffled(demand.texts())[:_TEXTS_TO_COUNT]
-            mean = np.mean([len(ids) for ids, _ in engine.backbone.encode(some, engine.max_tokens)])
             bytes_a_token = 4 * (1 + len(ALWAYS_STORED | demand.columns - {HIDDEN}))
             bytes_a_token += engine.networks[0].width + 8 if HIDDEN in demand.columns else 0
             texts += len(demand.sources) * processes
-            tokens += len(demand.sources) * processes * mean
-            disk += len(demand.sources) * processes * mean * bytes_a_token
-        rate = self._measured_rate(max(demands, key=lambda each: len(each.sources))) * processes
+            disk += len(demand.sources) * processes * length * bytes_a_token
+        largest = max(demands, key=lambda each: len(each.sources), default=None)
+        rate = self._measured_rate(largest, some) * processes
 
         yield f"aigt: {engine.backbone.name} on {engine.backbone.device} in {engine.precision}"
         yield f"  texts   {texts:,.0f} to score, of {len(self._wanted):,} distinct ones"
-        yield f"  tokens  about {tokens:,.0f}"
+        yield f"  tokens  about {texts * length:,.0f}"
+        room = store.room() if store else 0
         if store:
             yield f"  disk    about {_size(disk)} in {store.folder.parent}"
-            if disk > (room := store.room()):
-                yield (
-                    f"          Only {_size(room)} fits (store.budget_gb, free space). "
-                    "The rest is computed again at every use, in every epoch."
-                )
-        seconds = tokens / rate
+        if disk > room and self._reads > len(self._wanted):
+            unstored = (1 - room / disk) * texts / len(self._wanted)
+            texts += unstored * (self._reads - len(self._wanted))
+            cause = f"Only {_size(room)} fits (store.budget_gb)" if store else "There is no store"
+            yield f"          {cause}, so {texts:,.0f} texts are run in all, with the repeats."
+        seconds = texts * length / rate
         yield f"  time    about {_duration(seconds)} at the measured {rate:,.0f} tokens a second"
         if self._training_rows:
             size = sum(parameter.numel() for parameter in engine.backbone.model.parameters())
-            training = self._training_rows * seconds / texts * _HEAD_COST / size
+            training = self._training_rows * length / rate * _HEAD_COST / size
             yield f"          and then roughly {_duration(training)} of training"
 
-    def _measured_rate(self, demand: _Demand) -> float:
-        """On ever more of the texts themselves, so that the work is kept and warm-up fades."""
-        engine, texts = self._features.engine, _shuffled(demand.texts())
+    def _measured_rate(self, demand: _Demand | None, others: Sequence[str]) -> float:
+        """On ever more of the missing texts, so that the work is kept and warm-up fades."""
+        engine, texts = self._features.engine, _shuffled(demand.texts()) if demand else others
+        features, columns = (
+            (self._features, demand.columns) if demand else (Features(engine), ALWAYS_STORED)
+        )
         start, count, best, began = 0, 2, 1e-9, time.perf_counter()
         while start < len(texts) and time.perf_counter() - began < _SECONDS_TO_MEASURE:
             before, clock = engine.tokens_run, time.perf_counter()
-            self._features.gather(texts[start : start + count], demand.columns)
+            features.gather(texts[start : start + count], columns)
             best = max(best, (engine.tokens_run - before) / (time.perf_counter() - clock))
             start, count = start + count, min(count * 2, _TEXTS_TO_COUNT)
         return best

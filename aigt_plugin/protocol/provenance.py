@@ -40,6 +40,7 @@ def panel_provenance(panel: Panel) -> dict[str, Any]:
         record |= {
             "backbone": engine.backbone.name,
             "revision": engine.backbone.revision,
+            "adapter": engine.identity.configuration["adapters"] or None,
             "weights_sha256": engine.identity.weights,
             "device": str(engine.backbone.device),
             "precision": engine.precision,

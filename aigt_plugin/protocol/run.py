@@ -9,7 +9,6 @@ from aigt_plugin.corpora import Library
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.panel import Panel, columns_of
 from aigt_plugin.errors import AigtError
-from aigt_plugin.measures import ReportSpec
 from aigt_plugin.protocol import derived
 from aigt_plugin.protocol.folds import Fold, select
 from aigt_plugin.protocol.outcome import Outcome, outcome_of
@@ -31,23 +30,18 @@ class Job:
     limit: int | None = None
 
     @property
-    def report(self) -> ReportSpec:
-        measures = tuple(dict.fromkeys(self.spec.report.measures + self.settings.measures))
-        given = self.spec.report.model_dump() | {"measures": measures}
-        return ReportSpec.parse(given, f"{self.name}: measures")
-
-    @property
     def train_limit(self) -> int | None:
         return self.limit if self.settings.train_limit is None else self.settings.train_limit
 
     def check(self) -> None:
         """Refuse what is wrong without looking at a model or a file."""
         Panel(self.settings, Resources(None))
-        self.report.check(self.spec.facets())
         if self.spec.derive is not None:
             derived.check(self.spec, self.settings)
 
-    def folds(self, resources: Resources, library: Library, fit: bool) -> list[Fold]:
+    def folds(
+        self, resources: Resources, library: Library, fit: bool, learn: bool = True
+    ) -> list[Fold]:
         choice: dict[str, Any] = {
             "base": self.base,
             "limit": self.limit,
@@ -55,15 +49,17 @@ class Job:
             "fit": fit and self.train_limit != 0,
         }
         if self.spec.derive is None:
-            return select(self.spec, library, seed=self.settings.seed, **choice)
+            return select(self.spec, library, seed=self.settings.seed, learn=learn, **choice)
         return derived.derive(self.spec, library, self.settings, resources, **choice)
 
     def trials(self, resources: Resources, library: Library) -> list[Trial]:
-        report, panel = self.report, Panel(self.settings, resources)
+        report, panel = self.spec.report, Panel(self.settings, resources)
         if columns_of(panel.members):
             resources.features(self.settings)
         learns = any(member.detector.learns for member in panel.members)
-        folds = self.folds(resources, library, learns or bool(needing_thresholds(panel, report)))
+        folds = self.folds(
+            resources, library, learns or bool(needing_thresholds(panel, report)), learns
+        )
         try:
             return [Trial(fold, Panel(self.settings, resources), report) for fold in folds]
         except AigtError as error:

@@ -35,7 +35,8 @@ class Scorer:
         self.settings = Settings.layered(settings)
         shared = isinstance(model, Resources)
         self._resources = model if shared else Resources(model, tokenizer, device=device)
-        self._panel, self._fitted = Panel(self.settings, self._resources), False
+        with self._resources.working():
+            self._panel, self._fitted = Panel(self.settings, self._resources), False
         if columns_of(self._panel.members):
             self._resources.features(self.settings)
 
@@ -46,7 +47,8 @@ class Scorer:
     def measure(self, texts: Iterable[str]) -> Scores:
         """As `score`, in arrays with NaN for None, and with each text's count of scored tokens."""
         checked = checked_texts(texts)
-        return self.panel.score(checked)
+        with self._resources.working():
+            return self.panel.score(checked)
 
     def fit(self, texts: Iterable[str], labels: Iterable[int]) -> Self:
         """Train the detectors that learn. A fifth of the rows choose a head's best epoch."""
@@ -55,12 +57,13 @@ class Scorer:
 
         checked, settings = checked_texts(texts), self.settings
         rows = Rows.of(checked, checked_labels(labels, len(checked)))
-        panel = Panel(settings, self._resources)
+        with self._resources.working():
+            panel = Panel(settings, self._resources)
         if settings.train_limit == 0 or not any(each.detector.learns for each in panel.members):
             raise AigtError("With these detectors and settings there is nothing to train.")
         parts = split_off(rows, VALID_SHARE, settings.seed)
         train, valid = (sample(part, settings.train_limit, settings.seed) for part in parts)
-        with self._resources.scratch():
+        with self._resources.working(), self._resources.scratch():
             panel.fit([Stage(train, valid)])
         self._panel, self._fitted = panel, True
         return self
@@ -72,20 +75,23 @@ class Scorer:
 
         for member in self.panel.members:
             if type(member.detector) is Pawn:
-                return token_weights(member.detector, checked_texts(texts))
+                with self._resources.working():
+                    return token_weights(member.detector, checked_texts(texts))
         raise AigtError("Token weights come from pawn, which is not among this scorer's detectors.")
 
     @property
     def provenance(self) -> dict[str, Any]:
         """The backbone, the precision, the settings, and what each detector was fitted on."""
-        return panel_provenance(self.panel)
+        with self._resources.working():
+            return panel_provenance(self.panel)
 
     @property
     def panel(self) -> Panel:
         """The detectors, ready to score."""
-        if not self._fitted:
-            self._panel.fit(())
-            self._fitted = True
+        with self._resources.working():
+            if not self._fitted:
+                self._panel.fit(())
+                self._fitted = True
         return self._panel
 
 

@@ -21,7 +21,15 @@ class Catalogue:
     base: Path | None
 
     def files(self, selection: Selection) -> list[FileSpec]:
-        return [self.spec.files[name] for name in selection.file or ()]
+        files = [self.spec.files[name] for name in selection.file or ()]
+        # Rows that are declared dependent must not be parted either.
+        cluster = None if self.spec.derive else self.spec.report.cluster
+        return [
+            file.model_copy(update={"document": file.document or cluster})
+            if file.format == "table"
+            else file
+            for file in files
+        ]
 
     def formats(self, selection: Selection) -> set[str]:
         return {file.format for file in self.files(selection)}

@@ -103,9 +103,21 @@ class TaskSpec(StageSpec):
         if not self.files and self.derive is None:
             raise ValueError("a task needs `files`, such as files: {test: essays.csv}")
         if self.files:
-            self.test_selection()
-            self.stages()
+            used = {name for selection in self.selections() for name in selection.file or ()}
+            for name, file in self.files.items():
+                if file.format == "table" and name not in used:
+                    raise ValueError(
+                        f"nothing uses the file {name!r}. Call it train, valid (beside a train) "
+                        "or test, or name it in a selection's `file`"
+                    )
         return self
+
+    def reporting(self, measures: tuple[str, ...], slices: tuple[str, ...]) -> Self:
+        """The same task, with more in its report."""
+        more = {"measures": measures, "slices": slices}
+        own = self.report.model_dump()
+        own |= {name: tuple(dict.fromkeys(own[name] + added)) for name, added in more.items()}
+        return self.model_copy(update={"report": ReportSpec.parse(own, "settings")})
 
     def test_selection(self) -> Selection:
         return self._with_files(self.test, "test")
@@ -124,6 +136,10 @@ class TaskSpec(StageSpec):
             self._completed(stage) for stage in stages if stage and (stage.train or stage.valid)
         ]
 
+    def selections(self) -> list[Selection]:
+        fitting = (each for stage in self.stages() for each in (stage.train, stage.valid) if each)
+        return [self.test_selection(), *fitting]
+
     def facets(self) -> set[str]:
         """Every facet that the task names."""
         selections = [self.test, self.train, self.valid]
@@ -131,6 +147,8 @@ class TaskSpec(StageSpec):
             selections += [self.finetune.train, self.finetune.valid]
         named = {*self.report.selecting_facets}
         named.update(filter(None, [self.leave_one_out, self.report.cluster]))
+        if self.derive is not None:
+            named.add("pair")
         for selection in filter(None, selections):
             named.update(selection.where, selection.exclude, selection.count_as_human)
         return named

@@ -2,9 +2,12 @@
 
 import datetime
 import hashlib
+import inspect
 import json
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +15,8 @@ import numpy as np
 from pydantic import Field
 from tqdm.auto import tqdm
 
-from aigt_plugin.corpora import Rows
+from aigt_plugin.corpora import Rows, Stage
+from aigt_plugin.detectors.base import stage_digest
 from aigt_plugin.detectors.panel import Panel, columns_of
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import atomic_write
@@ -33,7 +37,7 @@ class Metadata(Schema):
 
     date_released: datetime.date
     detector_name: str = Field(min_length=1)
-    contact_info: str = Field(min_length=1)
+    contact_info: str
     website: str | None = None
     paper_link: str | None = None
     huggingface_link: str | None = None
@@ -41,9 +45,16 @@ class Metadata(Schema):
     additional_metadata: dict[str, Any] | None = None
 
 
-def submit(rows: Rows, panel: Panel, metadata: Metadata, folder: Path, world: World) -> int | None:
+def submit(
+    rows: Rows,
+    panel: Panel,
+    stages: Sequence[Stage],
+    metadata: Metadata,
+    folder: Path,
+    world: World,
+) -> int | None:
     """`panel` is one fitted detector. The first process returns the count of unscored rows."""
-    chunks = _Chunks(rows, panel)
+    chunks = _Chunks(rows, panel, stages)
     mine = [
         start for start in chunks.starts[world.rank :: world.size] if chunks.read(start) is None
     ]
@@ -67,6 +78,7 @@ def submit(rows: Rows, panel: Panel, metadata: Metadata, folder: Path, world: Wo
         file.writelines(line.encode() for line in _predictions(rows, scores))
     with atomic_write(folder / "metadata.json") as file:
         file.write(metadata.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
+    chunks.remove()
     return int(unscored.sum())
 
 
@@ -82,12 +94,14 @@ class _Chunks:
     A file is float64 scores, then their CRC-32.
     """
 
-    def __init__(self, rows: Rows, panel: Panel) -> None:
+    def __init__(self, rows: Rows, panel: Panel, stages: Sequence[Stage]) -> None:
         self._rows, self._panel = rows, panel
         self.starts = range(0, len(rows), CHUNK_ROWS)
         made_by = panel_provenance(panel)
-        for irrelevant in ("device", "aigt_plugin"):
-            made_by.pop(irrelevant, None)
+        made_by.pop("device", None)
+        made_by["rows"] = [stage_digest(stage, 0) for stage in stages]
+        with suppress(OSError, TypeError):
+            made_by["code"] = inspect.getsource(sys.modules[panel.members[0].detector.__module__])
         del made_by["settings"]["store"]
         if columns_of(panel.members):
             store = panel.resources.features(panel.settings).store
@@ -108,6 +122,12 @@ class _Chunks:
         with atomic_write(self._path(start)) as file:
             file.write(content + zlib.crc32(content).to_bytes(4))
         return scores
+
+    def remove(self) -> None:
+        for start in self.starts:
+            self._path(start).unlink(missing_ok=True)
+        with suppress(OSError):
+            self._folder.rmdir()
 
     def _path(self, start: int) -> Path:
         hashes = self._rows.contents[start : start + CHUNK_ROWS].astype("<u8")

@@ -58,33 +58,20 @@ class Trial:
 
     def __init__(self, fold: Fold, panel: Panel, report: ReportSpec) -> None:
         self.fold, self.panel, self.report = fold, panel, report
-        self.skipped = self._reason_to_skip()
+        self._learners = [each for each in panel.members if each.detector.learns and fold.stages]
+        needed = [stage.train for stage in fold.stages] if self._learners else []
+        if fold.stages and needing_thresholds(panel, report):
+            needed.append(fold.stages[-1].valid)
+        # Files that lack a fold's generator or domain leave it with no rows, or with one class.
+        self.lacks = _lacking(fold.test)
+        self.skipped = self.lacks if not len(fold.test) or any(map(_lacking, needed)) else None
         if self.skipped:
             return
         report.check(fold.test.facets.columns)
-        self._learners = [each for each in panel.members if each.detector.learns and fold.stages]
-        for stage in fold.stages if self._learners else ():
-            what = f"The training set from {stage.train.provenance['file']}"
-            require_both_classes(stage.train.labels, what)
+        for rows in needed:
+            require_both_classes(rows.labels, f"What is fitted on, from {rows.provenance['file']},")
         panel.fit((), [each for each in panel.members if each not in self._learners])
-
         self._tuned = needing_thresholds(panel, report) if fold.stages else []
-        if self._tuned:
-            valid = fold.stages[-1].valid
-            require_both_classes(
-                valid.labels, f"The validation set from {valid.provenance['file']}"
-            )
-
-    def _reason_to_skip(self) -> str | None:
-        """Files that lack a fold's generator or domain leave it with no rows, or with one class."""
-        test = self.fold.test
-        if not len(test):
-            return "no rows"
-        for label, kind in enumerate(("human", "machine")):
-            untrainable = any(label not in stage.train.labels for stage in self.fold.stages)
-            if label not in test.labels and untrainable:
-                return f"no {kind} rows"
-        return None
 
     def want(self, plan: Plan) -> None:
         if self.skipped:
@@ -101,6 +88,7 @@ class Trial:
             "name": fold.name,
             "test": _counted(test),
             "skipped": self.skipped,
+            "lacks": self.lacks,
         }
         if self.skipped:
             return FoldResult(record)
@@ -124,6 +112,9 @@ class Trial:
                 "fitted_on": [],
                 **member.detector.provenance,
                 "threshold_rule": None if threshold is None else rule,
+                "has_seen_test_rows": bool(
+                    np.isin(member.detector.seen_texts, test.contents).any()
+                ),
                 "has_seen_held_out": seen_held_out(member.detector.seen, fold.held_out),
                 **found.details,
             }
@@ -154,6 +145,11 @@ class Trial:
             except ValueError:
                 raise AigtError(f"The facet {CONTEXT_FACET} must hold counts of tokens.") from None
         return self.panel.score(rows.texts, members, context)
+
+
+def _lacking(rows: Rows) -> str | None:
+    missing = [kind for label, kind in enumerate(("human", "machine")) if label not in rows.labels]
+    return {0: None, 1: f"no {''.join(missing)} rows", 2: "no rows"}[len(missing)]
 
 
 def _counted(rows: Rows) -> dict[str, Any]:

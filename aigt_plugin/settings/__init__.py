@@ -29,40 +29,41 @@ Location = Annotated[str | None, BeforeValidator(_path_as_text)]
 class Training(Schema):
     """How a PAWN head is trained."""
 
-    epochs: int = Field(5, ge=1)
-    batch_size: int | None = Field(None, ge=1)
-    learning_rate: float = Field(1e-3, gt=0)
-    weight_decay: float = Field(0.01, ge=0)
-    gradient_clip: float = Field(1.0, gt=0)
-    label_smoothing: float = Field(0.2, ge=0, lt=1)
-    token_dropout: float = Field(0.15, ge=0, lt=1)
+    epochs: int = Field(default=5, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)
+    learning_rate: float = Field(default=1e-3, gt=0)
+    weight_decay: float = Field(default=0.01, ge=0)
+    gradient_clip: float = Field(default=1.0, gt=0)
+    label_smoothing: float = Field(default=0.2, ge=0, lt=1)
+    token_dropout: float = Field(default=0.15, ge=0, lt=1)
 
 
 class Storage(Schema):
     """`enabled` is on for tasks and commands, and off for `evaluate` and `Scorer`, unless set."""
 
     enabled: bool | None = None
-    budget_gb: float = Field(200, ge=0)
+    budget_gb: float = Field(default=200, ge=0)
 
 
 class TopK(Schema):
-    k: int = Field(50, ge=1)
-    min_run: int = Field(30, ge=1)
+    k: int = Field(default=50, ge=1)
+    min_run: int = Field(default=30, ge=1)
 
 
 class Settings(Schema):
-    detectors: Names = Field(("temptest", "pawn", "fast_detectgpt"), min_length=1)
+    detectors: Names = Field(default=("temptest", "pawn", "fast_detectgpt"), min_length=1)
     temperature: float | tuple[float, ...] = 0.8
-    max_tokens: int = Field(512, ge=2)
+    max_tokens: int = Field(default=512, ge=2)
     lengths: Annotated[tuple[Annotated[int, Field(ge=2)], ...], BeforeValidator(_listed)] = ()
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    train_limit: int | None = Field(None, ge=0)
+    train_limit: int | None = Field(default=None, ge=0)
     head: Names = ()
     init_head: Location = None
     threshold: Literal["natural", "fitted", "equal_error"] = "natural"
     measures: Names = ()
+    slices: Names = ()
     second_model: Location = None
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
     training: Training = Training()
     store: Storage = Storage()

@@ -18,17 +18,17 @@ Source = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 
 class Classifier(Schema):
     model: Source = "openai-community/roberta-base-openai-detector"
-    machine_index: int | None = Field(None, ge=0)
+    machine_index: int | None = Field(default=None, ge=0)
 
 
 class Perturbation(Schema):
     """A `top_k` of 0 samples from the whole vocabulary."""
 
     model: Source = "google-t5/t5-3b"
-    count: int = Field(100, ge=2)
-    share: float = Field(0.3, gt=0, le=1)
-    span: int = Field(2, ge=1)
-    top_k: int = Field(50, ge=0)
+    count: int = Field(default=100, ge=2)
+    share: float = Field(default=0.3, gt=0, le=1)
+    span: int = Field(default=2, ge=1)
+    top_k: int = Field(default=50, ge=0)
 
 
 class Phd(Schema):
@@ -37,7 +37,7 @@ class Phd(Schema):
 
 class Encoder(Schema):
     model: Source = "FacebookAI/roberta-base"
-    epochs: int = Field(5, ge=1)
-    batch_size: int = Field(16, ge=1)
-    learning_rate: float = Field(3e-5, gt=0)
-    weight_decay: float = Field(0.0, ge=0)
+    epochs: int = Field(default=5, ge=1)
+    batch_size: int = Field(default=16, ge=1)
+    learning_rate: float = Field(default=3e-5, gt=0)
+    weight_decay: float = Field(default=0.0, ge=0)

@@ -63,6 +63,7 @@ class Features:
         self, texts: Sequence[str], columns: Collection[str], progress: bool = True
     ) -> Iterator[tuple[int, TokenStats]]:
         """Each text's index and record, in no fixed order. Equal texts are computed once."""
+        self.engine.require_unchanged()
         store, missing = self.store, dict[bytes, list[int]]()
         for index, text in enumerate(texts):
             key = text_key(text)

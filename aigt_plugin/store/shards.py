@@ -49,7 +49,7 @@ class Shards:
                     with path.open("rb", buffering=512) as file:
                         for key, entry in _scan(file, path, self._scanned.get(path, 0)):
                             self._add(key, entry)
-            except FileNotFoundError:  # The user is clearing the cache.
+            except OSError:  # It has been removed, or is another user's.
                 continue
 
     def read(self, key: bytes, entry: Entry) -> bytearray | None:

@@ -10,7 +10,6 @@ files:
 split: {test: 0.2, valid: 0.16}
 report:
   measures: [accuracy, f1, auroc]
-epochs: 5
 licence: none stated
 citation: >-
   Wang et al., M4GT-Bench: Evaluation Benchmark for Black-Box Machine-Generated Text Detection,

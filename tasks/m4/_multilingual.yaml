@@ -8,7 +8,6 @@ files:
     licence: none stated
 report:
   measures: [accuracy, macro_f1, auroc]
-epochs: 5
 licence: none stated
 citation: >-
   Wang et al., M4GT-Bench: Evaluation Benchmark for Black-Box Machine-Generated Text Detection,

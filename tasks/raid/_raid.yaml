@@ -32,6 +32,12 @@ files:
     url: https://dataset.raid-bench.xyz/extra_none.csv
     rows: 169925
     licence: MIT
+  extra:
+    path: raid/extra.csv
+    format: raid
+    hub: {repo: liamdugan/raid, file: extra.csv, revision: 865cac74188466cb0c3b7574a10204007b57a459}
+    rows: 2039100
+    licence: MIT
   hidden:
     path: raid/test.csv
     format: raid

@@ -19,7 +19,6 @@ published:
       recall_at_5fpr/closed_base_greedy: 0.8434
       recall_at_5fpr/closed_base_sampling: 0.7537
       recall_at_5fpr/mean_of_cells: 0.8281
-      recall_at_5fpr/sampling_vs_greedy: -0.0966
       recall_at_5fpr/penalty_vs_none: -0.0932
       recall_at_5fpr/base_vs_chat: -0.0656
   - system: PAWN (Llama-3.2-1B)
@@ -40,7 +39,6 @@ published:
       recall_at_5fpr/closed_base_greedy: 0.8315
       recall_at_5fpr/closed_base_sampling: 0.7504
       recall_at_5fpr/mean_of_cells: 0.8442
-      recall_at_5fpr/sampling_vs_greedy: -0.1161
       recall_at_5fpr/penalty_vs_none: -0.1266
       recall_at_5fpr/base_vs_chat: -0.0976
   - system: Longformer

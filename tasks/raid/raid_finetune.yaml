@@ -20,7 +20,6 @@ published:
       recall_at_5fpr/closed_base_greedy: 0.9869
       recall_at_5fpr/closed_base_sampling: 0.966
       recall_at_5fpr/mean_of_cells: 0.9906
-      recall_at_5fpr/sampling_vs_greedy: -0.0087
       recall_at_5fpr/penalty_vs_none: 0.0019
       recall_at_5fpr/base_vs_chat: -0.0048
   - system: PAWN (Llama-3.2-1B)
@@ -41,7 +40,6 @@ published:
       recall_at_5fpr/closed_base_greedy: 0.9963
       recall_at_5fpr/closed_base_sampling: 0.9884
       recall_at_5fpr/mean_of_cells: 0.9969
-      recall_at_5fpr/sampling_vs_greedy: -0.0034
       recall_at_5fpr/penalty_vs_none: 0.0009
       recall_at_5fpr/base_vs_chat: -0.0011
   - system: Longformer

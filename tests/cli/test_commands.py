@@ -9,10 +9,13 @@ import pytest
 from aigt_plugin import Scorer
 from aigt_plugin.cli import main
 from aigt_plugin.cli.options import settings_from
+from aigt_plugin.corpora import read_labelled
+from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.panel import Panel
 from aigt_plugin.detectors.pawn.head import Head
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.protocol import submission
+from aigt_plugin.protocol.heads import train_head
 from aigt_plugin.settings import Settings
 
 
@@ -53,9 +56,11 @@ def test_a_head_trains_on_a_users_file(aigt, essays, tiny_model, tmp_path, suffi
         "train", path, "--model", tiny_model, "-o", tmp_path / "head", "--training.epochs", 3
     )
     assert "trained on 12 human and 12 machine texts" in printed
-    scorer = Scorer(tiny_model, detectors="pawn", head=tmp_path / "head")
-    human, machine = scorer.score(["the heron stood 99", "overall it is key 98"])["pawn"]
-    assert human < 0 < machine
+    rows = read_labelled(path)
+    settings = Settings(detectors="pawn", training={"epochs": 3})
+    expected = train_head([rows], settings, Resources(tiny_model))
+    assert Head.load(tmp_path / "head").config == expected.config
+    assert sorted([*rows.train.texts, *rows.valid.texts]) == sorted(essays.text)
 
 
 def test_a_head_trains_on_a_task(aigt, tiny_model, generated_data, tmp_path):
@@ -73,7 +78,7 @@ def test_training_overwrites_nothing_of_the_users(aigt, essays, tiny_model, tmp_
     words = ["train", tmp_path / "essays.csv", "--model", tiny_model, "-o"]
     assert "is not empty" in aigt(*words, tmp_path)
     assert "other than a head" in aigt(*words, tmp_path, "--overwrite")
-    assert "does not describe a head" in aigt(*words, tiny_model, "--overwrite")
+    assert "other than a head" in aigt(*words, tiny_model, "--overwrite")
     assert "unknown name 'epochs'" in aigt(*words, tmp_path / "new", "--epochs", 2)
 
 
@@ -154,4 +159,4 @@ def test_a_stopped_submission_goes_on_but_never_with_other_settings(
     aigt(*words)
     assert calls == hidden.generation[[0, 10, 10, 20]].tolist()
     aigt(*words, "--temperature", 0.7)
-    assert len(calls) == 7
+    assert len(calls) == 7 and not list(cache_dir().glob("submissions/*"))

@@ -1,4 +1,5 @@
 import json
+import re
 import tracemalloc
 
 import numpy as np
@@ -20,16 +21,25 @@ from aigt_plugin.locations import cache_dir
 from aigt_plugin.protocol.heads import train_head
 from aigt_plugin.settings import Settings
 
-WORDS = (
-    ["river", "stone", "heron", "mud", "reed"],
-    ["overall", "various", "key", "ensure", "thus"],
-)
+MODEL, TOKENIZER = tiny.model(), tiny.tokenizer()
+WORDS = [word for word in sorted(TOKENIZER.get_vocab()) if re.fullmatch("Ġ[a-z]+", word)]
+
+
+@torch.no_grad()
+def written(random, machine):
+    """Machine text takes the word that the model likes best, and human text any word."""
+    allowed = TOKENIZER.convert_tokens_to_ids(WORDS)
+    ids = random.choice(allowed, 2).tolist()
+    for _ in range(random.integers(6, 10)):
+        best = MODEL(torch.tensor([ids])).logits[0, -1, allowed].argmax() if machine else None
+        ids.append(allowed[best] if machine else int(random.choice(allowed)))
+    return TOKENIZER.decode(ids)
 
 
 def rows(count, seed, machine_every=2):
     random = np.random.default_rng(seed)
     labels = [int(index % machine_every == 0) for index in range(count)]
-    texts = [" ".join(random.choice(WORDS[label], random.integers(5, 12))) for label in labels]
+    texts = [written(random, label) for label in labels]
     return Rows.of(texts, labels, {"domain": ["ponds"] * count})
 
 
@@ -124,7 +134,7 @@ def test_each_kind_of_head_learns_and_survives_saving(backbone, name, tmp_path):
     head.save(tmp_path)
     found = scores(backbone, tmp_path, name=name)
     assert Head.load(tmp_path).config == head.config
-    assert np.mean((found > 0) == FRESH.labels) >= (0.7 if name == "pawn_mpn" else 0.9)
+    assert np.mean((found > 0) == FRESH.labels) >= (0.7 if name == "pawn_hsff" else 0.9)
 
 
 def test_a_stored_score_is_the_live_one(backbone, folder):
@@ -248,6 +258,20 @@ def test_with_no_head_a_default_pawn_is_left_out_and_a_named_one_is_an_error(bac
 def test_one_class_is_a_clear_error(backbone):
     with pytest.raises(AigtError, match="both human and machine texts, and has 0 human"):
         train(backbone, Stage(rows(8, 0, machine_every=1), STAGE.valid))
+    with pytest.raises(AigtError, match=r"Without its empty.*has 0 human"):
+        train(backbone, Stage(Rows.of(["", "a", *FRESH.texts[:2]], [0, 0, 1, 1]), STAGE.valid))
+
+
+def test_a_cached_head_describes_the_rows_that_it_was_asked_for(backbone):
+    renamed = Rows.of(list(STAGE.train.texts), STAGE.train.labels, {"domain": ["lakes"] * 32})
+    first, second = (
+        train(backbone, each, stores=True) for each in (STAGE, Stage(renamed, STAGE.valid))
+    )
+    assert first.config.weights_sha256 == second.config.weights_sha256
+    assert (first.config.seen["domain"], second.config.seen["domain"]) == (
+        ["ponds"],
+        ["lakes", "ponds"],
+    )
 
 
 def test_a_damaged_or_newer_head_is_refused(folder, tmp_path):

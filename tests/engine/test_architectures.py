@@ -137,3 +137,14 @@ def test_a_model_that_is_not_causal_is_refused(loader, kind, cause, tokenizer, t
 def test_a_model_without_its_output_layer_is_refused(tokenizer):
     with pytest.raises(AigtError, match="no output layer"):
         Backbone(build("gpt2").transformer, tokenizer)
+
+
+def test_a_model_that_rescales_its_own_weights_is_not_changed(tokenizer):
+    model = tiny.model("rwkv", num_hidden_layers=4, rescale_every=2, num_attention_heads=None)
+    for parameter in model.parameters():
+        parameter.data += torch.linspace(-0.2, 0.2, parameter.numel()).view_as(parameter).sin()
+    before, reference = copy.deepcopy(model.state_dict()), copy.deepcopy(model)
+    for _ in range(2):
+        engine = Engine(Backbone(model, tokenizer), precision="float32")
+        oracle.assert_engine_matches(engine, tiny.TEXTS[:2], reference)
+    assert all(torch.equal(value, before[key]) for key, value in model.state_dict().items())

@@ -94,3 +94,16 @@ def test_every_detector_has_a_metric_folder_with_a_true_card(name):
     card = (folder / "README.md").read_text()
     assert f'evaluate.load("aigt/{name}")' in card
     assert f"Machine text scores **{detector_class(name).machine_is}**" in card
+
+
+def test_keywords_of_load_are_defaults_and_metrics_combine(metric, tiny_model):
+    given = {"model_id": tiny_model, "temperature": 0.5}
+    both = evaluate.combine([evaluate.load(f"aigt/{n}", **given) for n in ("temptest", "rank")])
+    both.add(TEXTS[1], 1)
+    expected = metric.compute(predictions=TEXTS[1:2], **given)["scores"]
+    assert both.compute()["temptest_scores"] == expected
+
+
+def test_added_texts_are_not_written_to_disk(metric, tmp_path):
+    evaluate.load("aigt/temptest", cache_dir=str(tmp_path)).add_batch(predictions=TEXTS)
+    assert not list(tmp_path.rglob("*.arrow"))

@@ -105,17 +105,17 @@ def test_a_fold_without_rows_is_named_and_left_out_of_the_average(
     rows[~rows.src.str.startswith("yelp")].to_csv(tmp_path / "mage/test.csv", index=False)
     monkeypatch.setenv("AIGT_DATA_DIR", str(tmp_path))
     table = make_table(evaluate(tiny_model, ["mage_tb6"], {"detectors": "temptest"}))
-    assert "mage_tb6 (only 9 of 10 folds have rows" in table and "mage_tb6_yelp (no rows)" in table
+    assert "mage_tb6 (only 9 of 10 folds averaged" in table and "mage_tb6_yelp (no rows)" in table
 
 
-@pytest.mark.parametrize("limit", [8, 0.8])
+@pytest.mark.parametrize("limit", [8, 0.3])
 def test_a_limit_is_a_seeded_stratified_sample_and_says_so(tiny_model, generated_data, limit):
     runs = [
         evaluate(tiny_model, ["mage_tb4"], ZERO_SHOT | {"seed": s}, limit=limit) for s in (0, 0, 1)
     ]
     first, again, other = ([each["id"] for each in documents(run, "mage_tb4")] for run in runs)
     total = len(mage(generated_data, "test.csv")[0])
-    assert first == again != other and len(first) == (8 if limit == 8 else np.ceil(0.8 * total))
+    assert first == again != other and len(first) == np.ceil(0.3 * total) == 8
     assert {each["label"] for each in documents(runs[0], "mage_tb4")} == {0, 1}
     assert runs[0]["n-samples"]["mage_tb4"] == {"original": total, "effective": len(first)}
     assert (

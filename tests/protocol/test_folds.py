@@ -112,7 +112,7 @@ def test_several_files_are_joined(folds, tmp_path):
 
 
 def test_a_selection_without_rows_is_empty(folds):
-    (fold,) = folds(test={"where": {"subject": "music"}})
+    (fold,) = folds(test={"where": {"subject": "law"}, "exclude": {"subject": "law"}})
     assert (len(fold.test), list(fold.test.texts)) == (0, [])
 
 

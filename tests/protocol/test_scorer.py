@@ -1,7 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
 import numpy as np
 import pandas as pd
 import pytest
 import tiny
+import torch
 
 from aigt_plugin import AigtError, Scorer
 from aigt_plugin.engine import Backbone
@@ -93,3 +97,63 @@ def test_nothing_is_stored_unless_asked(backbone):
     assert not cache_dir().exists()
     temptest(backbone, tiny.TEXTS, store={"enabled": True})
     assert list(cache_dir().rglob("*.shard"))
+
+
+@contextmanager
+def default_dtype(dtype):
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+        assert torch.get_default_dtype() == dtype
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize(
+    "mode",
+    [
+        torch.no_grad,
+        torch.inference_mode,
+        lambda: torch.autocast("cpu", torch.bfloat16),
+        lambda: default_dtype(torch.float64),
+    ],
+)
+def test_the_callers_torch_modes_change_nothing(backbone, mode):
+    def scores():
+        settings = {
+            "detectors": ["temptest", "pawn"],
+            "precision": "float32",
+            "training": {"epochs": 1},
+        }
+        texts = [f"{text} {n}" for n in range(3) for text in tiny.TEXTS]
+        return Scorer(backbone, **settings).fit(texts, [0, 1] * 6).score(tiny.TEXTS)
+
+    expected = scores()
+    with mode():
+        assert scores() == expected
+
+
+def test_threads_may_share_a_scorer(backbone):
+    scorer, texts = Scorer(backbone, detectors="temptest"), [[text] for text in tiny.TEXTS * 30]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(scorer.score, texts)) == list(map(scorer.score, texts))
+
+
+def test_weights_that_change_under_a_scorer_are_refused():
+    model = tiny.model()
+    scorer = Scorer(model, tiny.tokenizer(), detectors="temptest", store={"enabled": True})
+    model.load_state_dict(tiny.model(seed=1).state_dict())
+    with pytest.raises(AigtError, match="have changed"):
+        scorer.score(tiny.TEXTS)
+
+
+def test_a_folder_that_cannot_serve_gets_a_clear_error(tmp_path, tiny_model):
+    with pytest.raises(AigtError, match="Cannot use the device 'gpu'"):
+        Scorer(tiny_model, device="gpu")
+    tiny.model().save_pretrained(tmp_path)
+    with pytest.raises(AigtError, match="tokenizer"):
+        Scorer(tmp_path)
+    assert Scorer(tmp_path, tiny_model, detectors="rank").score(["a b"])["rank"][0] < 0
+    (tmp_path / "model.safetensors").write_bytes(b"cut off")
+    with pytest.raises(AigtError, match="Cannot load"):
+        Scorer(tmp_path)

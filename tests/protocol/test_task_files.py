@@ -74,7 +74,14 @@ def test_the_groups_hold_each_fold_once():
     assert sizes == {"mage": 47, "m4": 21, "m4_domain": 6, "m4_language": 9, "m4_generator": 6} | {
         f"mage_tb{number}": size for number, size in {1: 10, 2: 7, 3: 10, 5: 7, 6: 10}.items()
     }
-    alone = {"mage_tb8_pawn", "raid", "raid_finetune", "raid_attacks", "raid_extra"}
+    alone = {
+        "mage_tb8_pawn",
+        "raid",
+        "raid_finetune",
+        "raid_attacks",
+        "raid_extra",
+        "raid_extra_attacks",
+    }
     assert set(TASKS) == {*leaves("mage"), *leaves("m4"), *alone}
     for name, group in GROUPS.items():
         metadata = group.get("metadata", {})

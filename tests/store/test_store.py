@@ -77,11 +77,19 @@ def nudged():
     [
         lambda: engine_of(nudged()),
         lambda: engine_of(tiny.model(activation_function="relu")),
+        lambda: engine_of(tiny.model(layer_norm_epsilon=2e-5)),
         lambda: engine_of(tokenizer=tiny.tokenizer(bos=True)),
         lambda: engine_of(max_tokens=8),
         lambda: engine_of(precision="bfloat16"),
     ],
-    ids=["weights", "configuration", "tokenizer", "max_tokens", "precision"],
+    ids=[
+        "weights",
+        "configuration",
+        "what the probe misses",
+        "tokenizer",
+        "max_tokens",
+        "precision",
+    ],
 )
 def test_whatever_changes_the_features_changes_the_address(engine, tmp_path, other):
     gather(engine, tmp_path)

@@ -76,7 +76,6 @@ class Pawn(TokenDetector):
             "heads": [
                 {
                     "source": source,
-                    "borrowed": not stages,
                     "backbone": head.config.backbone,
                     "sha256": head.config.weights_sha256,
                 }
@@ -85,8 +84,13 @@ class Pawn(TokenDetector):
             "fitted_on": [s["train"] for head in sources.values() for s in head.config.stages],
         }
         # What a task trains on never holds what it tests, so only borrowed heads are on record.
-        borrowed = self._start if stages else sources
-        self.seen = [head.config.seen for head in borrowed.values()]
+        borrowed = [head.config for head in (self._start if stages else sources).values()]
+        self.provenance["borrowed"] = bool(borrowed)
+        self.seen = [config.seen for config in borrowed]
+        hashes = [
+            text for config in borrowed for s in config.stages for text in s["some_texts"].split()
+        ]
+        self.seen_texts = np.array([int(each, 16) for each in hashes], np.uint64)
 
     def _initial(self) -> Head | None:
         for source, head in self._start.items():

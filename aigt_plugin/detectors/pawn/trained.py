@@ -3,12 +3,14 @@
 import copy
 import logging
 from contextlib import nullcontext
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from aigt_plugin.detectors.base import Labelled, Stage, require_both_classes, stage_digest
 from aigt_plugin.detectors.pawn.head import CONFIG, FORMAT_VERSION, Head, HeadConfig
-from aigt_plugin.detectors.pawn.network import new_network
+from aigt_plugin.detectors.pawn.network import HeadNetwork, new_network
 from aigt_plugin.detectors.pawn.training import Trainer
 from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.errors import AigtError
@@ -21,13 +23,23 @@ logger = logging.getLogger(__name__)
 
 _RECORDED_FACETS = ("domain", "generator", "family", "language", "attack")
 
+# The lowest hashes are a random sample, enough to notice a test set among the training rows.
+_RECORDED_TEXTS = 256
+_SURELY_TWO_TOKENS = 256
+
+
+class _Usable(NamedTuple):
+    train: Labelled
+    valid: Labelled
+    epochs: int | None
+
 
 class Request:
     """One stage of training, addressed by everything that its result depends on."""
 
     def __init__(
         self,
-        detector: str,
+        detector: Any,
         stage: Stage,
         start: Head | None,
         settings: Settings,
@@ -54,10 +66,13 @@ class Request:
         if self.folder is None or not (self.folder / CONFIG).exists():
             return None
         try:
-            return Head.load(self.folder)
+            head = Head.load(self.folder)
         except AigtError as error:
             logger.warning("%s It is trained again.", error)
             return None
+        # The same texts may have come from another file, with other facets.
+        last = head.config.stages[-1]
+        return self._described(head.network, last["training"], last["unscored"])
 
     def head(self) -> Head:
         """Of several processes that want the same head, one trains it and the others wait."""
@@ -65,33 +80,23 @@ class Request:
             return self.cached() or self._train()
 
     def _train(self) -> Head:
-        engine, stage, start = self.features.engine, self.stage, self.start
-        width = engine.networks[0].width
-        network = (
-            copy.deepcopy(start.network)
-            if start
-            else new_network(self.detector, width, self.settings.seed)
+        stage, width = self.stage, self.features.engine.networks[0].width
+        usable = _Usable(self._scorable(stage.train), self._scorable(stage.valid), stage.epochs)
+        require_both_classes(
+            usable.train.labels, "Without its empty and one-token texts, the training set"
         )
+        rows = usable.train
+        if both := len(np.intersect1d(*(rows.contents[rows.labels == label] for label in (0, 1)))):
+            logger.warning("%d training texts are labelled both human and machine.", both)
+        if len(np.unique(usable.valid.labels)) < 2:
+            logger.warning("The validation rows lack a class, so the last epoch is kept.")
+        if self.start:
+            network = copy.deepcopy(self.start.network)
+        else:
+            network = new_network(self.detector, width, self.settings.seed)
         resume = self.folder and self.folder / "training.checkpoint"
-        record = {
-            "train": _described(stage.train),
-            "valid": _described(stage.valid),
-            "precision": engine.precision,
-            "max_tokens": engine.max_tokens,
-            "training": Trainer(network, stage, self.features, self.settings).train(resume),
-        }
-        config = HeadConfig.model_validate(
-            {
-                "detector": self.detector,
-                "width": width,
-                "backbone": engine.backbone.name,
-                "revision": engine.backbone.revision,
-                "identity": asdict(engine.identity),
-                "seen": _seen(stage, start.config.seen if start else {}),
-                "stages": [*(start.config.stages if start else []), record],
-            }
-        )
-        head = Head.of(config, network)
+        done = Trainer(network, usable, self.features, self.settings).train(resume)
+        head = self._described(network, done, len(stage.train.labels) - len(rows.labels))
         try:
             if self.folder is not None and resume is not None:
                 head.save(self.folder)
@@ -100,8 +105,41 @@ class Request:
             logger.warning("The trained head cannot be kept: %s", error)
         return head
 
+    def _scorable(self, rows: Labelled) -> Labelled:
+        encode = self.features.engine.backbone.encode
+        return rows.take(
+            [
+                at
+                for at, text in enumerate(rows.texts)
+                if len(text) > _SURELY_TWO_TOKENS or len(encode([text], 2)[0].ids) == 2
+            ]
+        )
 
-def _described(rows: Labelled) -> dict[str, object]:
+    def _described(self, network: HeadNetwork, training: dict[str, Any], unscored: int) -> Head:
+        engine, stage, before = self.features.engine, self.stage, self.start and self.start.config
+        lowest = np.union1d(stage.train.contents, stage.valid.contents)[:_RECORDED_TEXTS]
+        record = {
+            "train": _counted(stage.train),
+            "valid": _counted(stage.valid),
+            "unscored": unscored,
+            "some_texts": " ".join(f"{each:016x}" for each in lowest),
+            "precision": engine.precision,
+            "max_tokens": engine.max_tokens,
+            "training": training,
+        }
+        config = HeadConfig(
+            detector=self.detector,
+            width=engine.networks[0].width,
+            backbone=engine.backbone.name,
+            revision=engine.backbone.revision,
+            identity=engine.identity,
+            seen=_seen(stage, before.seen if before else {}),
+            stages=[*(before.stages if before else []), record],
+        )
+        return Head.of(config, network)
+
+
+def _counted(rows: Labelled) -> dict[str, object]:
     machine = int(rows.labels.sum(dtype=int))
     return {**rows.provenance, "human": len(rows.labels) - machine, "machine": machine}
 

@@ -45,13 +45,12 @@ class Trainer:
         self.batch_size = self.recipe.batch_size or batch_size_for(len(stage.train.labels))
         self.steps_an_epoch = math.ceil(len(stage.train.labels) / self.batch_size)
         parameters = list(network.parameters())
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in parameters if p.ndim > 1]},
+            {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0},
+        ]
         self.optimizer = torch.optim.AdamW(
-            [
-                {"params": [p for p in parameters if p.ndim > 1]},
-                {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0},
-            ],
-            weight_decay=self.recipe.weight_decay,
-            fused=True,
+            groups, weight_decay=self.recipe.weight_decay, fused=True
         )
 
     def train(self, resume: Path | None) -> dict[str, Any]:
@@ -131,7 +130,7 @@ class Trainer:
     def _pieces(
         self, rows: Labelled, indices: np.ndarray
     ) -> Iterator[tuple[Sequence[TokenStats], np.ndarray]]:
-        """The rows that have a scored token, a few thousand tokens at a time."""
+        """The rows, a few thousand tokens at a time."""
         records = self.features.gather(Picked(rows.texts, indices.tolist()), self.network.needs)
         lengths = np.array([len(record) for record in records])
         pieces = lengths.cumsum() // (_CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS)

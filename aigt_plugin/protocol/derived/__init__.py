@@ -90,6 +90,13 @@ def _derived(rows: Rows, steps: Steps, limit: int | None, size: int | None, seed
     if repeats := len(given) - len(waiting):
         steps.dropped["no human text of its own"] = repeats
 
+    unpaired = not steps.writer and all(len(pair.sides) == 1 for pair in waiting)
+    if unpaired and steps.evens_lengths:
+        raise AigtError(
+            f"{rows.provenance['file']}: `cut` without `tokens` cuts each pair to its shorter "
+            "side, but no two rows share a value in a column named pair."
+        )
+
     def count(pairs: list[Pair]) -> int:
         return sum(2 if steps.writer else len(pair.sides) for pair in pairs)
 

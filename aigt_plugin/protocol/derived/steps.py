@@ -31,6 +31,7 @@ class Steps:
         self._recipe, self._settings, self._resources = recipe, settings, resources
         self.dropped: Counter[str] = Counter()
         generator, cache = settings.generator, resources.cache(settings)
+        self.evens_lengths = not recipe.cut.tokens and not recipe.paraphrase
         self._in_context = generator.keep_prompt or recipe.of_top_k_runs
         self._scored = self._written = Spelling(resources.backbone)
         self._paraphrase = None
