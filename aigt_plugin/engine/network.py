@@ -48,11 +48,8 @@ class Network:
             name = next(name for name, module in self.model.named_modules() if module is layer)
             self.model.set_submodule(name, self.output)
         self._tap = _Tap()
-        self._options: dict[str, Any] = {"use_cache": False}
         self.output.register_forward_pre_hook(self._tap)
         self.tiled = self._check(backbone, plain) if tiled is None else tiled
-        if self.device.type == "cuda":
-            self._avoid_waiting()
 
     def autocast(self) -> AbstractContextManager[Any]:
         """The context in which to call `model` directly."""
@@ -79,36 +76,13 @@ class Network:
         self._tap.stop, self._tap.gain, self._tap.on = stop, gain, True
         try:
             with self.autocast():
-                logits = self.model(input_ids=ids, **self._options).logits[:, -length:]
+                logits = self.model(input_ids=ids, use_cache=False).logits[:, -length:]
         except _Reached:
             logits = None
         finally:
             hidden, self._tap.hidden, self._tap.on = self._tap.hidden, None, False
         assert hidden is not None
         return hidden[:, -length:], logits
-
-    @torch.inference_mode()
-    def _avoid_waiting(self) -> None:
-        """Given no cache, transformers waits for the device to see if sequences are packed."""
-        from transformers import DynamicCache
-
-        class Forgetful(DynamicCache):
-            def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> Any:
-                return keys, values
-
-        ids = torch.arange(_CHECK_TOKENS, device=self.device)[None] % self.vocabulary
-        plain, expected = self._options, self._call(ids, stop=True)[0]
-        config = self.model.config.get_text_config()
-        if set(getattr(config, "layer_types", None) or ()) - {"full_attention"}:
-            return  # Other kinds of layer keep their state in other ways.
-        self._options = plain | {"past_key_values": Forgetful()}
-        try:
-            # Twice, since a model that kept anything would differ the second time.
-            same = all(torch.equal(self._call(ids, stop=True)[0], expected) for _ in range(2))
-        except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
-            same = False
-        if not same:
-            self._options = plain
 
     @torch.inference_mode()
     def _check(self, backbone: Backbone, plain: bool) -> bool:

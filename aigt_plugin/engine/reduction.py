@@ -29,7 +29,7 @@ def reduce_batch(
 ) -> tuple[Tensor, Tensor]:
     """Statistics, [columns, tokens], and hidden states, [tokens, width], of the texts end to end.
 
-    Nothing here waits for the device.
+    Nothing here waits for the device, though transformers does once, as it makes its mask.
     """
     lengths = np.array([len(ids) for ids in batch])
     read = np.fromiter(chain.from_iterable(batch), np.int64, lengths.sum())

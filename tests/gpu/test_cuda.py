@@ -1,5 +1,7 @@
 """These need a CUDA device, and of the dependencies only torch and transformers."""
 
+import warnings
+
 import oracle
 import pytest
 import tiny
@@ -51,13 +53,17 @@ def test_auto_is_fast_and_within_the_promised_drift_on_other_text(kind, monkeypa
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "llama"])
-def test_a_batch_never_waits_for_the_device(kind):
+def test_a_batch_waits_for_the_device_only_in_transformers_mask(kind):
     networks = Engine(on_gpu(kind), precision="bfloat16").networks
-    torch.cuda.set_sync_debug_mode("error")
+    torch.cuda.set_sync_debug_mode("warn")
     try:
-        values, _ = reduce_batch(networks, [[5, 6, 7, 8], [9, 10]], tuple(oracle.COLUMNS))
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            values, _ = reduce_batch(networks, [[5, 6, 7, 8], [9, 10]], tuple(oracle.COLUMNS))
     finally:
         torch.cuda.set_sync_debug_mode("default")
+    waits = [each.filename for each in caught if "synchronizing" in str(each.message)]
+    assert all(name.endswith("masking_utils.py") for name in waits) and len(waits) <= 1
     assert values.shape == (len(oracle.COLUMNS), 6) and values.isfinite().all()
 
 

@@ -31,8 +31,8 @@ class Gloo(HFLM):
 
 
 def main(model, tasks, settings, folder):
+    distributed.init_process_group("gloo")
     lm = Gloo(model, device="cpu")
-    assert distributed.get_backend() == "gloo"  # The model has started it.
     done = {"texts": [], "heads": 0}
     run, train = Engine.run, Trainer.train
 
