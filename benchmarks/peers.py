@@ -49,8 +49,9 @@ def detectzoo(*detectors):
 
 
 def telescope(method):
-    from telescope_llm_text_detection import Detectors
+    from telescope_llm_text_detection import Detectors, llm_text_detectors
 
+    llm_text_detectors.get_hugging_face_auth_token = lambda: None  # GPT-2 is public.
     peer = Detectors(GPT2, device="cpu")
     peer.performer_model.float()  # It loads float16, which is far slower on a CPU.
     return lambda texts: [getattr(peer, method)(text) for text in texts]
