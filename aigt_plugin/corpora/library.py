@@ -23,7 +23,6 @@ from aigt_plugin.corpora.records import (
 from aigt_plugin.corpora.rows import (
     HUMAN,
     UNLABELLED,
-    LazyStrings,
     Rows,
     Stage,
     content_hash,
@@ -33,6 +32,7 @@ from aigt_plugin.corpora.rows import (
 from aigt_plugin.corpora.sampling import VALID_SHARE, split_off
 from aigt_plugin.corpora.sources import FileSpec, locate
 from aigt_plugin.errors import AigtError
+from aigt_plugin.lazy import LazyStrings
 
 
 class Library:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import accumulate
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from aigt_plugin.errors import AigtError
+from aigt_plugin.lazy import LazyStrings, picked
 
 HUMAN, MACHINE, UNLABELLED = 0, 1, -1
 
@@ -27,25 +28,6 @@ def content_hash(text: str) -> int:
 def digest(text: str) -> int:
     """A hash that ignores white space at the ends."""
     return content_hash(text.strip())
-
-
-class LazyStrings(Sequence[str]):
-    """The strings `fetch(position)`, fetched on each access."""
-
-    def __init__(self, fetch: Callable[[int], str], positions: range | NDArray[np.intp]) -> None:
-        self._fetch, self._positions = fetch, positions
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> str | list[str]:
-        if isinstance(index, slice):
-            return [self._fetch(int(position)) for position in self._positions[index]]
-        return self._fetch(int(self._positions[index]))
 
 
 def _chained(parts: Sequence[Sequence[str]]) -> LazyStrings:
@@ -147,10 +129,10 @@ class Rows:
             for name, column in self.facets.items()
         }
         return Rows(
-            LazyStrings(self.texts.__getitem__, positions),
+            picked(self.texts, positions),
             self.labels[positions],
             pd.DataFrame(facets, index=range(len(positions))),
-            LazyStrings(self.ids.__getitem__, positions),
+            picked(self.ids, positions),
             self.provenance | {"rows_used": len(positions)},
             self.keys[positions],
             self.documents[positions],

@@ -12,8 +12,8 @@ from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.engine.statistics import is_pair
 from aigt_plugin.errors import AigtError
+from aigt_plugin.lazy import LazyStrings, picked
 from aigt_plugin.settings import Settings
-from aigt_plugin.store import Picked
 
 logger = logging.getLogger(__name__)
 
@@ -154,27 +154,15 @@ class Panel:
                 records = list(chunk.values())
                 if member.length is not None:
                     records = [record.window(0, member.length) for record in records]
-                own = self._shortened(Picked(texts, indices), member.length)
+                own = self._shortened(picked(texts, indices), member.length)
                 published = np.fromiter(member.detector.score(records, own), np.float64)
                 scores.machine[member.label][indices] = member.sign * published
 
     def _shortened(self, texts: Sequence[str], length: int | None) -> Sequence[str]:
-        return texts if length is None else _Openings(texts, length, self.resources)
-
-
-class _Openings(Sequence[str]):
-    """Each text's first tokens, as text."""
-
-    def __init__(self, texts: Sequence[str], length: int, resources: Resources) -> None:
-        self._texts, self._length, self._backbone = texts, length, resources.backbone
-
-    def __len__(self) -> int:
-        return len(self._texts)
-
-    def __getitem__(self, index):  # type: ignore[no-untyped-def]
-        if isinstance(index, slice):
-            return Picked(self, range(len(self))[index])
-        return self._backbone.opening(self._texts[index], self._length)
+        if length is None:
+            return texts
+        opening = self.resources.backbone.opening
+        return LazyStrings(lambda index: opening(texts[index], length), range(len(texts)))
 
 
 def columns_of(members: Sequence[Member]) -> frozenset[str]:

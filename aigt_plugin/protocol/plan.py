@@ -9,7 +9,8 @@ import numpy as np
 
 from aigt_plugin.corpora import Rows
 from aigt_plugin.engine import HIDDEN
-from aigt_plugin.store import Features, Picked, text_key
+from aigt_plugin.lazy import LazyStrings, picked
+from aigt_plugin.store import Features, text_key
 from aigt_plugin.store.features import ALWAYS_STORED
 
 _TEXTS_TO_COUNT = 256
@@ -31,21 +32,11 @@ class _Demand:
     sources: list[tuple[Sequence[str], int]] = field(default_factory=list)
 
     def texts(self) -> Sequence[str]:
-        return _Gathered(self.sources)
+        return _gathered(self.sources)
 
 
-class _Gathered(Sequence[str]):
-    def __init__(self, sources: Sequence[tuple[Sequence[str], int]]) -> None:
-        self._sources = sources
-
-    def __len__(self) -> int:
-        return len(self._sources)
-
-    def __getitem__(self, index):  # type: ignore[no-untyped-def]
-        if isinstance(index, slice):
-            return _Gathered(self._sources[index])
-        texts, position = self._sources[index]
-        return texts[position]
+def _gathered(sources: Sequence[tuple[Sequence[str], int]]) -> Sequence[str]:
+    return LazyStrings(lambda index: sources[index][0][sources[index][1]], range(len(sources)))
 
 
 class Plan:
@@ -98,7 +89,7 @@ class Plan:
 
     def _describe(self, demands: list[_Demand], processes: int) -> Iterator[str]:
         engine, store = self._features.engine, self._features.store
-        everything = _Gathered([(texts, index) for _, texts, index in self._wanted.values()])
+        everything = _gathered([(texts, index) for _, texts, index in self._wanted.values()])
         some = _shuffled(everything)[:_TEXTS_TO_COUNT]
         length = np.mean([len(ids) for ids, _ in engine.backbone.encode(some, engine.max_tokens)])
         texts = disk = 0.0
@@ -144,7 +135,7 @@ class Plan:
 
 
 def _shuffled(texts: Sequence[str]) -> Sequence[str]:
-    return Picked(texts, np.random.default_rng(0).permutation(len(texts)).tolist())
+    return picked(texts, np.random.default_rng(0).permutation(len(texts)).tolist())
 
 
 def _size(count: float) -> str:

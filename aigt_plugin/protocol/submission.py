@@ -62,8 +62,11 @@ def submit(
         plan = Plan(panel.resources.features(panel.settings))
         plan.want(rows, columns)
         plan.announce(world.size, advice="A stopped run goes on where it stopped.")
-    for start in tqdm(mine, "Scoring", unit="rows", unit_scale=CHUNK_ROWS, disable=world.rank > 0):
-        chunks.compute(start)
+    sizes = {start: min(CHUNK_ROWS, len(rows) - start) for start in mine}
+    with tqdm(desc="Scoring", total=sum(sizes.values()), unit="row", disable=world.rank > 0) as bar:
+        for start, size in sizes.items():
+            chunks.compute(start)
+            bar.update(size)
     world.barrier()
     if world.rank > 0:
         return None

@@ -4,9 +4,9 @@ import hashlib
 import logging
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from aigt_plugin.engine import Engine, TokenStats
+from aigt_plugin.lazy import picked
 from aigt_plugin.store.store import Store
 
 logger = logging.getLogger(__name__)
@@ -30,21 +30,6 @@ ALWAYS_STORED = frozenset(
 
 def text_key(text: str) -> bytes:
     return hashlib.sha256(text.encode()).digest()[:16]
-
-
-class Picked(Sequence[str]):
-    """Some of a sequence's texts, read from it only when asked for."""
-
-    def __init__(self, texts: Sequence[str], indices: Sequence[int]) -> None:
-        self._texts, self._indices = texts, indices
-
-    def __len__(self) -> int:
-        return len(self._indices)
-
-    def __getitem__(self, position: Any) -> Any:
-        if isinstance(position, slice):
-            return Picked(self._texts, self._indices[position])
-        return self._texts[int(self._indices[position])]
 
 
 class Features:
@@ -75,7 +60,7 @@ class Features:
                 missing.setdefault(key, []).append(index)
 
         keys = list(missing)
-        distinct = Picked(texts, [indices[0] for indices in missing.values()])
+        distinct = picked(texts, [indices[0] for indices in missing.values()])
         wanted = ALWAYS_STORED.union(columns) if store else columns
         for position, tokens in self.engine.run(distinct, wanted, progress):
             if store:
@@ -92,7 +77,7 @@ class Features:
         keys = {index: text_key(text) for index, text in enumerate(texts)}
         missing = [index for index, key in keys.items() if store.lacks(key, columns)]
         wanted = ALWAYS_STORED.union(columns)
-        for position, tokens in self.engine.run(Picked(texts, missing), wanted, progress):
+        for position, tokens in self.engine.run(picked(texts, missing), wanted, progress):
             store.write(keys[missing[position]], tokens)
             if store.full:
                 return

@@ -17,8 +17,9 @@ from aigt_plugin.detectors.pawn.checkpoint import Checkpoint
 from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.errors import AigtError
+from aigt_plugin.lazy import picked
 from aigt_plugin.settings import Settings
-from aigt_plugin.store import Features, Picked
+from aigt_plugin.store import Features
 
 _PAPER_BATCH, _SMALLEST_BATCH, _STEPS_AN_EPOCH = 128, 4, 80
 _CPU_TOKENS, _GPU_TOKENS = 2048, 65536
@@ -131,7 +132,7 @@ class Trainer:
         self, rows: Labelled, indices: np.ndarray
     ) -> Iterator[tuple[Sequence[TokenStats], np.ndarray]]:
         """The rows, a few thousand tokens at a time."""
-        records = self.features.gather(Picked(rows.texts, indices.tolist()), self.network.needs)
+        records = self.features.gather(picked(rows.texts, indices.tolist()), self.network.needs)
         lengths = np.array([len(record) for record in records])
         pieces = lengths.cumsum() // (_CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS)
         for piece in np.unique(pieces[lengths > 0]):
