@@ -69,16 +69,17 @@ class Features:
                 yield index, tokens
 
     def fill(self, texts: Sequence[str], columns: Collection[str], progress: bool = True) -> None:
-        """Store whatever these distinct texts lack, for as long as the store takes more."""
+        """Store whatever these texts lack, for as long as the store takes more."""
         store = self.store
         if store is None or store.full:
             return
         store.refresh()
-        keys = {index: text_key(text) for index, text in enumerate(texts)}
-        missing = [index for index, key in keys.items() if store.lacks(key, columns)]
-        wanted = ALWAYS_STORED.union(columns)
-        for position, tokens in self.engine.run(picked(texts, missing), wanted, progress):
-            store.write(keys[missing[position]], tokens)
+        self.engine.require_unchanged()
+        keys = enumerate(map(text_key, texts))
+        missing = {key: index for index, key in keys if store.lacks(key, columns)}
+        wanted, order = ALWAYS_STORED.union(columns), list(missing)
+        for at, tokens in self.engine.run(picked(texts, [*missing.values()]), wanted, progress):
+            store.write(order[at], tokens)
             if store.full:
                 return
 

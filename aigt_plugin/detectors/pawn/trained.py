@@ -94,6 +94,8 @@ class Request:
             network = copy.deepcopy(self.start.network)
         else:
             network = new_network(self.detector, width, self.settings.seed)
+        for part in (usable.train, usable.valid):
+            self.features.fill(part.texts, network.needs)
         resume = self.folder and self.folder / "training.checkpoint"
         done = Trainer(network, usable, self.features, self.settings).train(resume)
         head = self._described(network, done, len(stage.train.labels) - len(rows.labels))
