@@ -1,8 +1,10 @@
 """PAWN and its two ablations, on texts laid end to end with no padding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -59,6 +61,17 @@ class Batch:
         return self.member @ values / self.member.sum(1, keepdim=True)
 
 
+@contextmanager
+def without_onednn() -> Iterator[None]:
+    """oneDNN keeps a GELU kernel for each batch shape, which costs megabytes a batch."""
+    backend: Any = torch.backends.mkldnn
+    enabled, backend.enabled = backend.enabled, False
+    try:
+        yield
+    finally:
+        backend.enabled = enabled
+
+
 class Mlp(nn.Module):
     def __init__(self, inputs: int, outputs: int, hidden_layers: int = 3) -> None:
         super().__init__()
@@ -68,6 +81,7 @@ class Mlp(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(FEATURES, bias=False) for _ in blocks)
         self.last = nn.Linear(FEATURES, outputs)
 
+    @without_onednn()
     def forward(self, values: Tensor) -> Tensor:
         values = self.first(values)
         for layer, norm in zip(self.layers, self.norms, strict=True):

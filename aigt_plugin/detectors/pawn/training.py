@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 
 from aigt_plugin.detectors.base import Labelled, Stage, class_weights
 from aigt_plugin.detectors.pawn.checkpoint import Checkpoint
-from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork
+from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork, without_onednn
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import picked
@@ -96,7 +96,8 @@ class Trainer:
         for records, labels in self._pieces(self.stage.train, indices):
             kept = [self._kept(len(record), random) for record in records]
             logits = self.network(Batch.of(records, self.network.needs, self.device, kept))
-            (self._loss(logits, labels, self.stage.train) / len(indices)).backward()
+            with without_onednn():
+                (self._loss(logits, labels, self.stage.train) / len(indices)).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.gradient_clip)
         self.optimizer.step()
         self.optimizer.zero_grad()
