@@ -126,10 +126,7 @@ class _Output(nn.Module):
         weight = layer.weight.detach()
         if centre:
             weight = weight - weight.mean(0, dtype=torch.float32)
-        self.matrix, self.vocabulary = weight.to(dtype), len(weight)
-        if weight.is_cuda and dtype != torch.float32 and self.vocabulary % 8:
-            # Tensor cores are several times slower on rows that are not aligned.
-            self.matrix = nn.functional.pad(self.matrix, (0, 0, 0, -self.vocabulary % 64))
+        self.matrix = weight.to(dtype)
         # Some models cast their hidden states to `weight.dtype`.
         self.weight = weight.new_empty(0, dtype=torch.float32)
         self.bias = None if layer.bias is None else layer.bias.detach().float()
@@ -144,14 +141,14 @@ class _Output(nn.Module):
         if self.matrix.is_cpu:
             logits = self._chunked(hidden)
         elif self.matrix.is_cuda and hidden.dtype != torch.float32:
-            logits = torch.mm(hidden, self.matrix.T, out_dtype=torch.float32)[:, : self.vocabulary]
+            logits = torch.mm(hidden, self.matrix.T, out_dtype=torch.float32)
         else:
             logits = torch.mm(hidden, self.matrix.T).float()
         return logits if self.bias is None else logits.add_(self.bias)
 
     def _chunked(self, hidden: Tensor) -> Tensor:
         """A CPU is much faster on chunks that fit its cache, in memory that it has used before."""
-        vocabulary = self.vocabulary
+        vocabulary = len(self.matrix)
         if len(self._buffer) < len(hidden):
             self._buffer = torch.empty(len(hidden), -(-vocabulary // 16) * 16)
         logits = self._buffer[: len(hidden), :vocabulary]

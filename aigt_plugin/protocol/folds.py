@@ -150,9 +150,12 @@ def _stage(
     def rows_of(selection: Selection, *kept_apart: Rows | None) -> Rows:
         exclude = merged(selection.exclude, left_out)
         rows = selected = catalogue.rows(selection.model_copy(update={"exclude": exclude}))
-        published = catalogue.formats(selection) <= _KEPT_AS_PUBLISHED
+        formats = catalogue.formats(selection)
+        sameness = ["keys"] if formats <= _KEPT_AS_PUBLISHED else ["documents"]
+        if "table" in formats:  # A user's documents may be named, and still share a text.
+            sameness.append("contents")
         for others in filter(None, kept_apart):
-            for by in ("keys",) if published else ("documents", "contents"):
+            for by in sameness:
                 rows = rows.select(~among(getattr(rows, by), getattr(others, by)))
         if len(selected) and not len(rows):
             raise AigtError(
