@@ -14,8 +14,7 @@ logger = logging.getLogger(__name__)
 
 # Users are promised a drift of at most 0.05: the largest change of a score, over the scores'
 # standard deviation. In a corpus that is about seven times the probe's root-mean-square change.
-# A rank moves in whole steps, which weigh twice as much in the probe's short passages.
-_PROBE_LIMITS = torch.tensor([1, 2, 1, 1]) * 0.05 / 7
+_PROBE_LIMIT = 0.05 / 7
 
 _COLUMNS = ("log_prob", "entropy", "variance", "rank", "log_temp_norm@0.8")
 
@@ -35,7 +34,7 @@ def network_for(backbone: Backbone, precision: str) -> Network:
         except RuntimeError as error:
             logger.info("%s does not run in %s: %s", backbone.name, dtype, error)
             continue
-        if (change.square().mean(0).sqrt() <= _PROBE_LIMITS * reference.std(0)).all():
+        if (change.square().mean(0).sqrt() <= _PROBE_LIMIT * reference.std(0)).all():
             return fast
         logger.info("%s drifts too far in %s", backbone.name, dtype)
     return exact
