@@ -83,7 +83,8 @@ class Engine:
     def run(self, texts: Sequence[str], columns: Collection[str], progress: bool = True) -> Results:
         """Each text's index and record, in the order in which they are computed."""
         if self.backbone.device.type == "cuda" and len(texts) >= _TEXTS_WORTH_COMPILING:
-            self.compiled = True
+            # With GPT-2's odd vocabulary, the compiled reduction is the slower one.
+            self.compiled |= self.networks[0].vocabulary % 8 == 0
         with closing(Progress(len(texts), progress)) as bar:
             for start in range(0, len(texts), _WINDOW_TEXTS):
                 indices = range(start, min(start + _WINDOW_TEXTS, len(texts)))
