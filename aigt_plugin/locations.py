@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+DEFAULT_MODEL = "openai-community/gpt2"
+
 
 def bundled(name: str) -> Path:
     """The `tasks` or `metrics` folder: inside an installed package, beside a checked-out one."""

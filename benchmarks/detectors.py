@@ -13,8 +13,8 @@ from aigt_plugin.corpora import Library
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.catalog import ONE_PASS
 from aigt_plugin.detectors.panel import Panel
-from aigt_plugin.engine.backbone import DEFAULT_MODEL
 from aigt_plugin.harness.jobs import load_jobs
+from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.measures import ReportSpec, figures
 from aigt_plugin.protocol.folds import select
 from aigt_plugin.settings import Settings

@@ -15,8 +15,8 @@ from aigt_plugin.corpora import Library, Stage, sample
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.pawn.network import Weighted, new_network
 from aigt_plugin.detectors.pawn.training import Trainer
-from aigt_plugin.engine.backbone import DEFAULT_MODEL
 from aigt_plugin.harness.jobs import load_jobs
+from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.protocol.folds import select_training
 from aigt_plugin.settings import Settings
 

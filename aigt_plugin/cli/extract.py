@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from aigt_plugin.cli.options import DEFAULT_MODEL, Device, Model, launched, settings_from
+from aigt_plugin.cli.options import Device, Model, launched, settings_from
 from aigt_plugin.errors import AigtError
+from aigt_plugin.locations import DEFAULT_MODEL
 
 
 def extract(

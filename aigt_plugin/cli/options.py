@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from aigt_plugin.detectors import Resources
     from aigt_plugin.protocol.run import World
 
-DEFAULT_MODEL = "openai-community/gpt2"
 
 Model = Annotated[str, typer.Option(help="The backbone: a hub id or a folder.")]
 Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1. A GPU if there is one.")]

@@ -8,9 +8,10 @@ from typing import Annotated
 
 import typer
 
-from aigt_plugin.cli.options import DEFAULT_MODEL, Device, Model, launched, settings_from
+from aigt_plugin.cli.options import Device, Model, launched, settings_from
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import require_writable
+from aigt_plugin.locations import DEFAULT_MODEL
 
 Link = Annotated[str | None, typer.Option(help="Shown on the leaderboard.")]
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from aigt_plugin.cli.options import DEFAULT_MODEL, Device, Model, settings_from
+from aigt_plugin.cli.options import Device, Model, settings_from
 from aigt_plugin.errors import AigtError
+from aigt_plugin.locations import DEFAULT_MODEL
 
 
 def train(

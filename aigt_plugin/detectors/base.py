@@ -141,6 +141,12 @@ def require_both_classes(labels: np.ndarray, what: str) -> None:
         )
 
 
+def counted(rows: Labelled) -> dict[str, Any]:
+    """The rows' provenance, with the size of each class."""
+    machine = int(np.count_nonzero(rows.labels))
+    return {**rows.provenance, "human": len(rows.labels) - machine, "machine": machine}
+
+
 def class_weights(labels: np.ndarray) -> np.ndarray:
     """By label, the weights that make both classes count alike and average 1 over the rows."""
     return len(labels) / (2 * np.bincount(labels, minlength=2))

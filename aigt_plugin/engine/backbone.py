@@ -12,8 +12,7 @@ from safetensors import SafetensorError
 
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.errors import AigtError
-
-DEFAULT_MODEL = "openai-community/gpt2"
+from aigt_plugin.locations import DEFAULT_MODEL
 
 _OTHER_HEADS = ("Classification", "ForMaskedLM", "ForQuestionAnswering", "ForPreTraining")
 _CONTEXT_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "max_target_positions")

@@ -14,8 +14,8 @@ import pandas as pd
 
 from aigt_plugin.detectors import Resources, detector_class
 from aigt_plugin.detectors.resources import stamp
-from aigt_plugin.engine.backbone import DEFAULT_MODEL
 from aigt_plugin.errors import AigtError
+from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.measures import MEASURES, ReportSpec, figures
 from aigt_plugin.protocol.inputs import checked_labels, checked_texts
 from aigt_plugin.protocol.scorer import Scorer, listed

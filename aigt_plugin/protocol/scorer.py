@@ -8,8 +8,8 @@ import numpy as np
 
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.panel import Panel, Scores, columns_of
-from aigt_plugin.engine.backbone import DEFAULT_MODEL
 from aigt_plugin.errors import AigtError
+from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.protocol.inputs import checked_labels, checked_texts
 from aigt_plugin.protocol.provenance import panel_provenance
 from aigt_plugin.settings import Settings

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from aigt_plugin.corpora import Rows, Stage
-from aigt_plugin.detectors.base import require_both_classes
+from aigt_plugin.detectors.base import counted, require_both_classes
 from aigt_plugin.detectors.panel import Member, Panel, Scores, columns_of
 from aigt_plugin.errors import AigtError
 from aigt_plugin.measures import (
@@ -60,7 +60,8 @@ class Trial:
         self.fold, self.panel, self.report = fold, panel, report
         self._learners = [each for each in panel.members if each.detector.learns and fold.stages]
         needed = [stage.train for stage in fold.stages] if self._learners else []
-        if fold.stages and needing_thresholds(panel, report):
+        self._tuned = needing_thresholds(panel, report) if fold.stages else []
+        if self._tuned:
             needed.append(fold.stages[-1].valid)
         # Files that lack a fold's generator or domain leave it with no rows, or with one class.
         self.lacks = _lacking(fold.test)
@@ -71,7 +72,6 @@ class Trial:
         for rows in needed:
             require_both_classes(rows.labels, f"What is fitted on, from {rows.provenance['file']},")
         panel.fit((), [each for each in panel.members if each not in self._learners])
-        self._tuned = needing_thresholds(panel, report) if fold.stages else []
 
     def want(self, plan: Plan) -> None:
         if self.skipped:
@@ -86,7 +86,7 @@ class Trial:
         fold, panel, test = self.fold, self.panel, self.fold.test
         record: dict[str, Any] = {
             "name": fold.name,
-            "test": _counted(test),
+            "test": counted(test),
             "skipped": self.skipped,
             "lacks": self.lacks,
         }
@@ -98,8 +98,8 @@ class Trial:
         result = FoldResult(record | {"texts_cut": int(scores.cut.sum()), "detectors": {}})
         used = fold.stages if self._learners else fold.stages[-1:] if self._tuned else []
         result.record["stages"] = [
-            {"valid": _counted(stage.valid)}
-            | ({"train": _counted(stage.train)} if self._learners else {})
+            {"valid": counted(stage.valid)}
+            | ({"train": counted(stage.train)} if self._learners else {})
             for stage in used
         ]
         for member in panel.members:
@@ -150,8 +150,3 @@ class Trial:
 def _lacking(rows: Rows) -> str | None:
     missing = [kind for label, kind in enumerate(("human", "machine")) if label not in rows.labels]
     return {0: None, 1: f"no {''.join(missing)} rows", 2: "no rows"}[len(missing)]
-
-
-def _counted(rows: Rows) -> dict[str, Any]:
-    machine = int(np.count_nonzero(rows.labels))
-    return {**rows.provenance, "human": len(rows) - machine, "machine": machine}

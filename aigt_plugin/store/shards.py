@@ -78,9 +78,6 @@ class Shards:
             offset = file.tell() - len(payload)
         self._add(key, Entry(self._own, offset, len(payload), crc, tokens, cut, _columns(names)))
 
-    def count(self) -> int:
-        return len(self._entries)
-
     def _add(self, key: bytes, entry: Entry) -> None:
         self._entries[key] = (*self.entries(key), entry)
         self._scanned[entry.path] = entry.offset + entry.size

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aigt_plugin.detectors.base import Labelled, Stage, require_both_classes, stage_digest
+from aigt_plugin.detectors.base import Labelled, Stage, counted, require_both_classes, stage_digest
 from aigt_plugin.detectors.pawn.head import CONFIG, FORMAT_VERSION, Head, HeadConfig
 from aigt_plugin.detectors.pawn.network import HeadNetwork, new_network
 from aigt_plugin.detectors.pawn.training import Trainer
@@ -121,8 +121,8 @@ class Request:
         engine, stage, before = self.features.engine, self.stage, self.start and self.start.config
         lowest = np.union1d(stage.train.contents, stage.valid.contents)[:_RECORDED_TEXTS]
         record = {
-            "train": _counted(stage.train),
-            "valid": _counted(stage.valid),
+            "train": counted(stage.train),
+            "valid": counted(stage.valid),
             "unscored": unscored,
             "some_texts": " ".join(f"{each:016x}" for each in lowest),
             "precision": engine.precision,
@@ -139,11 +139,6 @@ class Request:
             stages=[*(before.stages if before else []), record],
         )
         return Head.of(config, network)
-
-
-def _counted(rows: Labelled) -> dict[str, object]:
-    machine = int(rows.labels.sum(dtype=int))
-    return {**rows.provenance, "human": len(rows.labels) - machine, "machine": machine}
 
 
 def _seen(stage: Stage, before: dict[str, list[str]]) -> dict[str, list[str]]:
