@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from aigt_plugin.corpora.records import column_key, load_json
+from aigt_plugin.corpora.records import load_json
 from aigt_plugin.corpora.rows import HUMAN, MACHINE
 from aigt_plugin.corpora.sources import FileSpec
+from aigt_plugin.corpora.tables import column_key
 from aigt_plugin.errors import AigtError
 
 Cells = Mapping[str, str]

@@ -12,14 +12,7 @@ from tqdm import tqdm
 
 from aigt_plugin.corpora import formats
 from aigt_plugin.corpora.formats import Layout, Meaning
-from aigt_plugin.corpora.records import (
-    JsonLines,
-    Record,
-    Records,
-    missing_columns,
-    open_records,
-    refuse_placeholder,
-)
+from aigt_plugin.corpora.records import Records, open_records, refuse_placeholder
 from aigt_plugin.corpora.rows import (
     HUMAN,
     UNLABELLED,
@@ -31,6 +24,7 @@ from aigt_plugin.corpora.rows import (
 )
 from aigt_plugin.corpora.sampling import VALID_SHARE, split_off
 from aigt_plugin.corpora.sources import FileSpec, locate
+from aigt_plugin.corpora.tables import Columns, Record, cell_text
 from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import LazyStrings
 
@@ -100,13 +94,12 @@ def _nothing(_: formats.Cells) -> Meaning:
 def _records(file: FileSpec, path: Path, base: Path | None, layout: Layout) -> Records:
     refuse_placeholder(path, str(path))
     if file.format == "pairs":
-        return JsonLines.spooled(formats.unpack_pairs(path, file.name), str(path))
+        return Records.spooled(enumerate(formats.unpack_pairs(path, file.name), 1), str(path))
     if file.format == "toefl":
         card = locate(file.beside("name.json"), base)
-        return JsonLines.spooled(formats.unpack_toefl(path, card, file.name), str(path))
-    required = _required(layout)
-    wanted = [*required, *layout.optional, *filter(None, [layout.id])]
-    return open_records(path, file.name, required, wanted)
+        return Records.spooled(enumerate(formats.unpack_toefl(path, card, file.name), 1), str(path))
+    optional = [*layout.optional, *filter(None, [layout.id])]
+    return open_records(path, file.name, Columns(_required(layout), optional))
 
 
 def _required(layout: Layout) -> list[str]:
@@ -114,19 +107,11 @@ def _required(layout: Layout) -> list[str]:
     return [layout.text, *layout.required, *layout.document, *identity]
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list | dict):
-        raise AigtError(f"expected one value, not a list or an object (got {value!r:.60})")
-    return "" if value is None else str(value).lower()
-
-
 def _document(record: Record, layout: Layout) -> int:
     for column in layout.document:
-        if name := _cell(record[column]).strip():
+        if name := cell_text(record[column]).strip():
             return digest(layout.scope + name)
-    return digest(" ".join(_cell(record[layout.text]).split()))
+    return digest(" ".join(cell_text(record[layout.text]).split()))
 
 
 def _index(records: Records, layout: Layout, name: str) -> Rows:
@@ -145,21 +130,21 @@ def _index(records: Records, layout: Layout, name: str) -> Rows:
         for row, start, end, record in records:
             try:
                 if not needed <= record.keys():
-                    raise AigtError(missing_columns(required, record))
-                kind = tuple([_cell(record[c]) if c in record else None for c in described])
+                    raise AigtError(Columns(required).missing_from(record))
+                kind = tuple([cell_text(record[c]) if c in record else None for c in described])
                 if kind not in kinds:
                     cells = zip(described, kind, strict=True)
                     meanings.append(
                         layout.describe({c: v.strip() for c, v in cells if v is not None})
                     )
                     kinds[kind] = len(kinds)
-                own_id = _cell(record.get(layout.id)).strip() if layout.id else ""
+                own_id = cell_text(record.get(layout.id)).strip() if layout.id else ""
                 if layout.ids_are_global and not own_id:
                     raise AigtError("the id is empty")
                 documents.append(_document(record, layout))
-                contents.append(content_hash(_cell(record[layout.text])))
+                contents.append(content_hash(cell_text(record[layout.text])))
                 if layout.own_facet:
-                    value = _cell(record[layout.own_facet])
+                    value = cell_text(record[layout.own_facet])
                     own_codes.append(own_values.setdefault(value, len(own_values)))
             except AigtError as error:
                 raise records.fault(row, str(error)) from None
@@ -178,9 +163,7 @@ def _index(records: Records, layout: Layout, name: str) -> Rows:
         return ids[id_ends[position] : id_ends[position + 1]].decode()
 
     def text_at(position: int) -> str:
-        text = _cell(records.at(starts[position], ends[position])[layout.text])
-        # JSON can spell half of a surrogate pair, which no tokenizer accepts.
-        return text if text.isascii() else text.encode(errors="replace").decode()
+        return cell_text(records.at(starts[position], ends[position])[layout.text])
 
     if not numbers:
         raise AigtError(f"{records.name} has no rows")

@@ -120,9 +120,10 @@ def test_a_facet_that_only_later_records_have_is_kept(tmp_path):
         ("a.jsonl", '{"text": "x", "label": "ai"}\n{"label": "ai"}', "row 2: .*no column 'text'"),
         ("a.jsonl", '{"text": ["x"], "label": "ai"}', "row 1: expected one value"),
         ("a.jsonl", "[1, 2]", "row 1: a row must be one JSON object"),
-        ("a.json", '{"text": "x"}\n{"text": "y"}', r"named \.jsonl"),
+        ("a.json", '[{"text": "x", "label": "ai"}, {"te', "row 2: .*cut off"),
         ("a.parquet", "PAR1 and no more", "cut off or damaged"),
-        ("a.xlsx", "PK", r"must end in \.csv"),
+        ("a.xlsx", "PK", "damaged"),
+        ("a.ods", "PK", r"must end in \.csv"),
     ],
 )
 def test_a_faulty_file_is_named_with_its_row_and_cause(tmp_path, name, content, cause):
