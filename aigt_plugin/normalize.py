@@ -9,10 +9,13 @@ import regex
 # Joiners shape Arabic and Indic letters and build emoji, selectors choose a glyph, and direction
 # marks order right-to-left text. Beside such characters they are part of the writing.
 _SHAPED = r"[^\p{Latin}\p{Greek}\p{Cyrillic}\p{Common}\p{Inherited}]|\p{Extended_Pictographic}"
+_SHAPING = r"[\p{Join_Control}\p{Variation_Selector}]"
+_LEFTWARD = r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}](?<=\p{L})"
 _INVISIBLE = regex.compile(
-    rf"(?<=(?:{_SHAPED})[\p{{M}}\p{{Emoji_Modifier}}]{{0,3}})"
-    r"[\p{Join_Control}\p{Variation_Selector}\u200e\u200f\u061c]{1,2}(*SKIP)(*FAIL)"
-    r"|[\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]"
+    r"[\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]"
+    rf"(?<!(?:{_SHAPED})[\p{{M}}\p{{Emoji_Modifier}}]{{0,3}}{_SHAPING}{{1,2}})"
+    rf"(?<!{_LEFTWARD}\P{{L}}{{0,8}}\p{{Bidi_Control}})"
+    rf"(?!(?<=\p{{Bidi_Control}})\P{{L}}{{0,8}}{_LEFTWARD})"
 )
 # Ligatures, and full-width and mathematical letters and digits.
 _STYLED = regex.compile(r"[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\p{Dt=Font}]")
@@ -46,9 +49,10 @@ def normalize(text: str) -> str:
 
 def unmask(text: str) -> tuple[str, Counter[str]]:
     """The normalised text, and how often each invisible or disguised character was in it."""
-    found = Counter(_INVISIBLE.findall(text))
-    if found:
-        text = _INVISIBLE.sub("", text)
+    found: Counter[str] = Counter()
+    if not (text.isascii() and text.isprintable()):
+        found.update(_INVISIBLE.findall(text))
+        text = _INVISIBLE.sub("", text) if found else text
     latin = True
     if not text.isascii():
         text = _STYLED.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
@@ -56,7 +60,7 @@ def unmask(text: str) -> tuple[str, Counter[str]]:
         others = [letter for letter in _OTHER_SCRIPT.findall(text) if not _twin(letter)]
         if latin := len(_LATIN.findall(text)) > len(others):
             text = _undisguised(text, found).translate(_TYPED)
-    if latin:
+    if latin and "--" in text:
         text = _TYPED_DASH.sub(" - ", text)
     return " ".join(text.split()), found
 
@@ -95,4 +99,4 @@ def _undisguised(text: str, found: Counter[str]) -> str:
             found.update(strange[at])
             twins = {ord(letter): _twin(letter) for letter in strange[at]}
             characters[slice(*words[at].span())] = words[at][0].translate(twins)
-    return "".join(characters)
+    return unicodedata.normalize("NFC", "".join(characters))
