@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -134,9 +135,8 @@ def _index(records: Records, layout: Layout, name: str) -> Rows:
                 kind = tuple([cell_text(record[c]) if c in record else None for c in described])
                 if kind not in kinds:
                     cells = zip(described, kind, strict=True)
-                    meanings.append(
-                        layout.describe({c: v.strip() for c, v in cells if v is not None})
-                    )
+                    filled = {c: normalize("NFC", v.strip()) for c, v in cells if v is not None}
+                    meanings.append(layout.describe(filled))
                     kinds[kind] = len(kinds)
                 own_id = cell_text(record.get(layout.id)).strip() if layout.id else ""
                 if layout.ids_are_global and not own_id:

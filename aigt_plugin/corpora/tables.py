@@ -27,6 +27,7 @@ NOT_UTF8 = 'this is not UTF-8; save the file as UTF-8 (in Excel, "CSV UTF-8")'
 _TOO_LONG = f"a row may have {MAX_ROW:,} bytes, and this one has more or never ends"
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
+_CODE_FENCE = "```"
 _VISIBLE = re.compile(r"\S")
 JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "")
 
@@ -150,7 +151,9 @@ class Delimited(LineTable):
         try:
             for cells in csv.reader(lines, strict=True, **self._dialect):
                 row += 1
-                if any(map(str.strip, cells)) or (cells == [""] and width == 1):
+                is_empty = not any(map(str.strip, cells)) or cells == [_CODE_FENCE]
+                # With one column, "" is how writers tell an empty cell from an empty line.
+                if not is_empty or (cells == [""] and width == 1):
                     if any(cells[width:]) or any(self._header[len(cells) :]):
                         cause = (
                             f"{len(cells)} cells under a header of {width}: the file is cut off, "

@@ -12,6 +12,7 @@ _PAGE_NUMBER = re.compile(
     r"[-\u2013\u2014\[( ]*(?i:page |p\. ?)?(\d{1,3}|(?=[ivx])x{0,3}(i[xv]|v?i{0,3}))"
     r"( ?(of|/) ?\d+)?[-\u2013\u2014\]) ]*"
 )
+_BROWSER_STAMP = re.compile(r"\d:\d\d|\d ?(/|of) ?\d+$")
 _OUTER_NUMBER = re.compile(r"^\d{1,4}\b(?![.,)])|\b\d{1,4}$")
 
 
@@ -82,5 +83,7 @@ def _stands_alone(line: Line, page: int, gap: float) -> bool:
     text = line.text.strip()
     if _PAGE_NUMBER.fullmatch(text):
         return True
-    named = line.inset < 2 * _RIM and re.fullmatch(rf"\D{{1,60}} {page}( of \d+)?", text)
-    return gap > 0.025 and bool(named or line.inset < _RIM)
+    if line.inset < _RIM and _BROWSER_STAMP.search(text):
+        return True
+    is_named_number = re.fullmatch(rf"\D{{1,60}} {page}( of \d+)?", text) is not None
+    return is_named_number and line.inset < 2 * _RIM and gap > _RIM / 2

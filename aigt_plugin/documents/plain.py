@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from html.parser import HTMLParser
+from itertools import count
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -49,13 +50,20 @@ def _parsed(source: str) -> list[Token]:
 
 
 def _prose(tokens: Iterable[Token]) -> Iterator[str]:
+    numbers: list[Iterator[int]] = []
     for token in tokens:
         match token.type:
+            case "ordered_list_open":
+                numbers.append(count(int(token.attrs.get("start", 1))))
+            case "ordered_list_close":
+                numbers.pop()
             case "footnote_block_open":
                 return
             case "inline":
                 yield from _prose(token.children or ())
                 yield "\n\n"
+            case "list_item_open" if token.info:
+                yield f"{next(numbers[-1])}{token.markup} "
             case "text" | "code_inline":
                 yield token.content
             case "softbreak" | "hardbreak":

@@ -63,6 +63,23 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
     assert (list(rows.texts), rows.labels.tolist()) == (["a, é", "b"], [0, 1])
 
 
+def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
+    frame, path = pd.DataFrame({"Text": ["NA", 7], "Label": ["human", "ai"]}), tmp_path / "a.xlsx"
+
+    def save(**sheets):
+        with pd.ExcelWriter(path, engine="openpyxl") as book:
+            for name, sheet in sheets.items():
+                sheet.to_excel(book, sheet_name=name, index=False, startrow=2)
+        return path
+
+    rows = read(save(notes=pd.DataFrame({"about": ["x"]}), essays=frame))
+    assert (list(rows.texts), rows.labels.tolist()) == (["NA", "7"], [0, 1])
+    with pytest.raises(AigtError, match="row 5: unknown label 'who'"):
+        read(save(essays=frame.replace("ai", "who")))
+    with pytest.raises(AigtError, match=r"\[train\] and .*\[test\] are both"):
+        read(save(train=frame, test=frame))
+
+
 def test_json_values_become_the_text_that_was_written(tmp_path):
     lines = [f'{{"text": {text}, "label": "ai"}}' for text in ("1.50", "null", r'"a\ud83d"')]
     rows = read(saved(tmp_path, "rows.jsonl", "\ufeff" + "\n\n".join(lines)))
@@ -89,6 +106,11 @@ def test_the_machine_label_says_which_class_is_which(tmp_path, labels, machine_l
     path = write_jsonl(tmp_path / "a.jsonl", [{"essay": "x", "by": label} for label in labels])
     rows = read(path, text="essay", label="by", machine_label=machine_label)
     assert rows.labels.tolist() == expected
+
+
+def test_a_facet_has_one_value_however_its_accents_are_stored(tmp_path):
+    rows = read(saved(tmp_path, "a.csv", "text,label,domain\na,ai,caf\u00e9\nb,ai,cafe\u0301\n"))
+    assert rows.facet("domain").tolist() == ["café", "café"]
 
 
 def test_a_facet_that_only_later_records_have_is_kept(tmp_path):
