@@ -5,13 +5,12 @@ from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from filelock import FileLock
 from pydantic import BeforeValidator, Field, model_validator
 
 from aigt_plugin.corpora.records import refuse_placeholder
 from aigt_plugin.corpora.rows import digest
 from aigt_plugin.errors import AigtError
-from aigt_plugin.files import atomic_write
+from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.locations import cache_dir, data_dir
 from aigt_plugin.schema import Schema
 
@@ -148,8 +147,7 @@ def _from_url(url: str) -> Path:
         raise AigtError("HF_HUB_OFFLINE or HF_DATASETS_OFFLINE is set")
     import gdown
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"):
+    with locked(path):
         if not path.is_file():
             with atomic_write(path) as partial:
                 gdown.download(url, partial, use_cookies=False, timeout=60)

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 
 from aigt_plugin.detectors.resources import Resources, stamp
-from aigt_plugin.engine.backbone import SAFE
+from aigt_plugin.engine.backbone import SAFE, explained
 from aigt_plugin.errors import AigtError
 from aigt_plugin.store.manifest import short_digest
 
@@ -18,14 +17,17 @@ from aigt_plugin.store.manifest import short_digest
 class Checkpoint:
     """`revision` is a hub model's commit, or the digest of a folder's files."""
 
-    def __init__(self, name: str, setting: str) -> None:
+    def __init__(self, name: str, setting: str, tokenizer: str | None = None) -> None:
         from transformers import AutoConfig, AutoTokenizer
         from transformers.utils import cached_file
 
         self.name, self._setting = name, setting
-        with self._explained():
+        self._failure = f"{setting}: {name} cannot be loaded"
+        with explained(self._failure):
             self.config = AutoConfig.from_pretrained(name, **SAFE)
-            self.tokenizer = AutoTokenizer.from_pretrained(name, truncation_side="right", **SAFE)
+            self.tokenizer = AutoTokenizer.from_pretrained(
+                tokenizer or name, truncation_side="right", **SAFE
+            )
             if Path(name).is_dir():
                 self.revision = short_digest([_digest(path) for path in _files(name)])
             else:
@@ -44,10 +46,11 @@ class Checkpoint:
         return {"model": self.name, "revision": self.revision}
 
     def load(self, kind: Any, device: torch.device, new_head: bool = False, **options: Any) -> Any:
-        """The model in float32, as the auto class `kind` makes it. No weight is left random."""
-        with self._explained(), _quiet():
+        """As the auto class `kind` makes it, by default in float32. No weight is left random."""
+        options.setdefault("dtype", torch.float32)
+        with explained(self._failure), _quiet():
             model, report = kind.from_pretrained(
-                self.name, dtype=torch.float32, output_loading_info=True, **options, **SAFE
+                self.name, output_loading_info=True, **options, **SAFE
             )
         absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
         if new_head:
@@ -59,14 +62,6 @@ class Checkpoint:
 
     def unfit(self, reason: str) -> AigtError:
         return AigtError(f"{self._setting}: {self.name} {reason}.")
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError, SafetensorError) as error:
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise self.unfit(f"cannot be loaded: {cause}") from error
 
 
 @contextmanager

@@ -2,8 +2,10 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,19 +32,26 @@ class Encoded(NamedTuple):
 class Backbone:
     """Nothing in this package changes `model`: other tasks in the same run may be using it."""
 
-    def __init__(self, model: Any, tokenizer: Any, revision: str | None = None) -> None:
+    def __init__(
+        self, model: Any, tokenizer: Any, revision: str | None = None, name: str | None = None
+    ) -> None:
         self.model, self.tokenizer = model, tokenizer
         if not hasattr(model, "get_output_embeddings"):
             raise AigtError(
                 f"Expected a Hugging Face causal language model, got {type(model).__name__}."
             )
-        self.name: str = model.config.name_or_path or type(model).__name__
+        self.name: str = name or model.config.name_or_path or type(model).__name__
         self.revision = revision and _commit(self.name, revision)
         _require_causal_config(model.config, self.name)
         if model.get_output_embeddings() is None:
             raise not_causal(self.name, f"{type(model).__name__} has no output layer")
         if any(parameter.is_meta for parameter in model.parameters()):
             raise AigtError(f"{self.name} is partly offloaded; load all of it on a device.")
+        if (getattr(model, "tp_size", None) or 1) > 1:
+            raise AigtError(
+                f"{self.name} is tensor-parallel. Its processes would have to score in step; "
+                "split it by layers instead (parallelize=True, or a device_map)."
+            )
         if tokenizer is not None and len(self.encode([PASSAGES[0]], 2)[0].ids) < 2:
             raise AigtError(f"{self.name} has no working tokenizer. Save one in its folder.")
 
@@ -55,7 +64,8 @@ class Backbone:
         from transformers.utils import find_adapter_config_file
 
         if isinstance(tokenizer, str | os.PathLike):
-            tokenizer = AutoTokenizer.from_pretrained(tokenizer, **SAFE)
+            with explained(f"Cannot load the tokenizer {os.fspath(tokenizer)!r}"):
+                tokenizer = AutoTokenizer.from_pretrained(tokenizer, **SAFE)
         if not isinstance(model, str | os.PathLike):
             if tokenizer is None:
                 raise AigtError("A loaded model needs its `tokenizer` passed beside it.")
@@ -63,25 +73,20 @@ class Backbone:
 
         device = usable_device(device)
         name = source = os.fspath(model)
-        try:
+        with explained(f"Cannot load {name!r} as a causal language model"):
             adapter = find_adapter_config_file(name)
             if adapter is None:
                 _require_causal_config(AutoConfig.from_pretrained(name, **SAFE), name)
-            elif not Path(adapter).with_name("tokenizer_config.json").exists():
+            elif not _has_tokenizer(name):
                 source = json.loads(Path(adapter).read_bytes())["base_model_name_or_path"]
             loaded, report = AutoModelForCausalLM.from_pretrained(
                 name, dtype="auto", output_loading_info=True, **SAFE
             )
             if tokenizer is None:
                 tokenizer = AutoTokenizer.from_pretrained(source, **SAFE)
-        except AigtError:
-            raise
-        except (OSError, ValueError, SafetensorError) as error:
-            cause = str(error).splitlines()[0]
-            raise AigtError(f"Cannot load {name!r} as a causal language model: {cause}") from error
         if missing := sorted(report["missing_keys"]):
             raise not_causal(name, f"its checkpoint has no weights for {missing[0]}")
-        return cls(loaded.to(device), tokenizer, "main")
+        return cls(loaded.to(device), tokenizer, "main", name)
 
     @property
     def device(self) -> torch.device:
@@ -97,6 +102,22 @@ class Backbone:
     def vocabulary(self) -> dict[str, int]:
         return self.tokenizer.get_vocab()
 
+    @cached_property
+    def start(self) -> list[int]:
+        """The tokens that the tokenizer puts before every text. Not all call theirs BOS."""
+        found = self.tokenizer("a", return_special_tokens_mask=True)
+        return found["input_ids"][: len(list(takewhile(bool, found["special_tokens_mask"])))]
+
+    def tokenize(self, texts: list[str]) -> list[list[int]]:
+        """Without the end token that some tokenizers add, which no author chose."""
+        found = self.tokenizer(
+            texts, add_special_tokens=False, return_attention_mask=False, verbose=False
+        )
+        return [self.start + ids for ids in found["input_ids"]]
+
+    def spell(self, ids: Sequence[int]) -> str:
+        return self.tokenizer.decode(ids[len(self.start) :], clean_up_tokenization_spaces=False)
+
     def encode(self, texts: Sequence[str], max_tokens: int) -> list[Encoded]:
         """The first tokens of each text, from no more of the text than they need."""
         max_tokens = min(max_tokens, self.context or max_tokens)
@@ -105,9 +126,8 @@ class Backbone:
         characters = _CHARACTERS_PER_TOKEN * (max_tokens + _SPARE_TOKENS)
         while pending:
             prefixes = [texts[index][:characters] for index in pending]
-            tokenized = self.tokenizer(prefixes, return_attention_mask=False, verbose=False)
             too_short = []
-            for index, ids in zip(pending, tokenized["input_ids"], strict=True):
+            for index, ids in zip(pending, self.tokenize(prefixes), strict=True):
                 if len(texts[index]) > characters and len(ids) < max_tokens + _SPARE_TOKENS:
                     too_short.append(index)
                 else:
@@ -118,14 +138,23 @@ class Backbone:
     def opening(self, text: str, tokens: int) -> str:
         """The part of `text` that its first `tokens` tokens spell."""
         ids, cut = self.encode([text], tokens)[0]
-        if not cut:
-            return text
-        added = self.tokenizer.bos_token_id in self.tokenizer("")["input_ids"][:1]
-        return self.tokenizer.decode(ids[added:], clean_up_tokenization_spaces=False)
+        return self.spell(ids) if cut else text
 
 
 SAFE: dict[str, Any] = {"trust_remote_code": False}
 """Without this, transformers offers to run a checkpoint's own code."""
+
+
+@contextmanager
+def explained(failure: str) -> Iterator[None]:
+    """Turns what transformers raises on a checkpoint that it cannot load into one line."""
+    try:
+        yield
+    except AigtError:
+        raise
+    except (ImportError, OSError, ValueError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise AigtError(f"{failure}: {cause}") from error
 
 
 def positions(model: Any) -> int | None:
@@ -159,15 +188,28 @@ def not_causal(name: str, reason: str) -> AigtError:
     )
 
 
+def _has_tokenizer(name: str) -> bool:
+    """A hub repository's local copy holds only the files that have been asked for."""
+    from transformers.utils import cached_file
+
+    try:
+        return bool(cached_file(name, "tokenizer_config.json"))
+    except OSError:
+        return False
+
+
 def _commit(name: str, revision: str) -> str | None:
     """The commit that a hub model was loaded from, as its local copy records it."""
     from huggingface_hub import try_to_load_from_cache
 
-    try:
-        config = try_to_load_from_cache(name, "config.json", revision=revision)
-    except ValueError:  # A folder, not a hub id.
-        return None
-    return Path(config).parent.name if isinstance(config, str) and not Path(name).is_dir() else None
+    for file in () if Path(name).is_dir() else ("config.json", "adapter_config.json"):
+        try:
+            path = try_to_load_from_cache(name, file, revision=revision)
+        except ValueError:  # Not a hub id.
+            return None
+        if isinstance(path, str):
+            return Path(path).parent.name
+    return None
 
 
 def _require_causal_config(config: Any, name: str) -> None:

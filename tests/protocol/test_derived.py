@@ -260,6 +260,7 @@ def test_only_the_machine_side_is_paraphrased_and_not_by_its_batch(make, tmp_pat
     assert not set(texts(fold, 1).values()) & set(plain.test.texts)
     assert len({word for text in texts(fold, 1).values() for word in text.split()}) > 5
     assert list(fold.test.facets["attack"][:2]) == ["none", "paraphrase"]
+    assert fold.test.provenance["paraphraser"]["revision"]
     alone = make(recipe, paraphraser=own, limit=2, store={"enabled": False})
     assert texts(alone).items() < texts(fold).items()
 

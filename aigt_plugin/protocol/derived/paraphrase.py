@@ -1,16 +1,14 @@
 """Paraphrasing through any sequence-to-sequence model, a few sentences at a time."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 from tqdm.auto import tqdm
 
 from aigt_plugin.corpora.rows import digest
-from aigt_plugin.engine.backbone import SAFE
+from aigt_plugin.detectors.checkpoint import Checkpoint
 from aigt_plugin.engine.sampling import Decoding, Draw, generate, ordinary_ids
 from aigt_plugin.errors import AigtError
 from aigt_plugin.protocol.derived.generated import Generated
@@ -39,39 +37,22 @@ def prompt_for(passage: str, before: Sequence[str], settings: Paraphraser) -> st
 
 class Paraphrasing:
     def __init__(self, settings: Paraphraser, device: torch.device, cache: Path | None) -> None:
-        from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+        from transformers import AutoModelForSeq2SeqLM
 
-        self._settings, name = settings, settings.model
+        self._settings = settings
         # Dipper's repository has no tokenizer.
-        spelt_by = settings.tokenizer or (_DIPPER_TOKENIZER if name == DIPPER else name)
+        spelt_by = settings.tokenizer or (_DIPPER_TOKENIZER if settings.model == DIPPER else None)
+        checkpoint = Checkpoint(settings.model, "paraphraser.model", spelt_by)
         dtype = torch.float32 if device.type == "cpu" else "auto"
-        try:
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(spelt_by, **SAFE)
-            model, report = AutoModelForSeq2SeqLM.from_pretrained(
-                name, dtype=dtype, output_loading_info=True, **SAFE
-            )
-        except (OSError, ValueError) as error:
-            raise AigtError(
-                f"Cannot load the paraphraser {name!r} as a sequence-to-sequence model: "
-                f"{str(error).splitlines()[0]}"
-            ) from error
-        if missing := sorted(report["missing_keys"]):
-            raise AigtError(f"The paraphraser {name} has no weights for {missing[0]}.")
-        if len(ordinary := ordinary_ids(self._tokenizer)) <= 1:
-            raise AigtError(f"{spelt_by} has no tokenizer files; set paraphraser.tokenizer.")
-        self._stored = Generated(cache and cache / "generated" / self._address(model))
-        self._model = model.to(device)
+        self._model = model = checkpoint.load(AutoModelForSeq2SeqLM, device, dtype=dtype)
+        self._tokenizer, self.provenance = checkpoint.tokenizer, checkpoint.provenance
+        address = [checkpoint.revision, str(model.dtype), self._tokenizer.get_vocab()]
+        self._stored = Generated(cache and cache / "generated" / short_digest(address))
         marks = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
         self._marks = {mark: getattr(model.generation_config, mark) for mark in marks}
         # BART opens each output with its start token.
         ends = {self._tokenizer.eos_token_id, self._tokenizer.bos_token_id} - {None}
-        self._allowed = torch.tensor([*ordinary.tolist(), *ends])
-
-    def _address(self, model: Any) -> str:
-        weights = hashlib.sha256(str(model.dtype).encode())
-        for parameter in model.parameters():
-            weights.update(parameter.detach().flatten().view(torch.uint8).numpy().data)
-        return short_digest([weights.hexdigest(), self._tokenizer.get_vocab()])
+        self._allowed = torch.tensor([*ordinary_ids(self._tokenizer).tolist(), *ends])
 
     def __call__(self, texts: Sequence[str], seed: int) -> list[str]:
         how = self._settings.model_dump(exclude={"model", "tokenizer"})

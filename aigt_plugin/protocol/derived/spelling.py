@@ -7,17 +7,10 @@ from aigt_plugin.engine import Backbone
 
 class Spelling:
     def __init__(self, model: Backbone) -> None:
-        self._tokenizer = tokenizer = model.tokenizer
-        added = tokenizer("")["input_ids"][:1]
-        self.start: list[int] = added if added == [tokenizer.bos_token_id] else []
-        """The token that the tokenizer puts before every text, if it has one."""
+        self._model, self.start, self.text = model, model.start, model.spell
 
     def ids(self, text: str) -> list[int]:
-        own = self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
-        return self.start + own
-
-    def text(self, ids: Sequence[int]) -> str:
-        return self._tokenizer.decode(ids[len(self.start) :], clean_up_tokenization_spaces=False)
+        return self._model.tokenize([text])[0]
 
     def after(self, ids: Sequence[int], count: int) -> str:
         """What follows the first `count` tokens. Decoded alone, it could lose a leading space."""

@@ -49,10 +49,11 @@ class Steps:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        if (writer := self.writer) is None:
-            return {}
-        model = {"model": writer.model.name, "revision": writer.model.revision}
-        return {"generator": model | {"precision": writer.precision} | asdict(writer.decoding)}
+        found = {"paraphraser": self._paraphrase.provenance} if self._paraphrase else {}
+        if writer := self.writer:
+            model = {"model": writer.model.name, "revision": writer.model.revision}
+            found["generator"] = model | {"precision": writer.precision} | asdict(writer.decoding)
+        return found
 
     def prepare(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Those that have a prompt and a long enough completion."""

@@ -1,0 +1,65 @@
+"""A server on loopback that stands for the hub and for any other host."""
+
+import hashlib
+import socket
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from huggingface_hub import constants
+
+REVISION = "ab" * 20
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.asked.append(self.path)
+        body = self.server.files.get(self.path)
+        self.send_response(404 if body is None else 200)
+        self.send_header("X-Repo-Commit", REVISION)
+        if body is None:
+            self.send_header("X-Error-Code", "EntryNotFound")
+        self.send_header("ETag", hashlib.sha1(body or b"").hexdigest())
+        self.send_header("Content-Length", str(len(body or b"")))
+        self.end_headers()
+        return body or b""
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD()[: self.server.cut_at])
+
+    def log_message(self, *_):
+        pass
+
+
+def allow_only(address, monkeypatch):
+    """Fail the test, before any packet leaves, if a library turns to another host."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, port, *rest, **options):
+        if (host, port) != address:
+            pytest.fail(f"tried to reach {host}:{port}")
+        return resolve(host, port, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+@contextmanager
+def serving(files, monkeypatch):
+    """`files` gives the bytes at each path."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.asked, server.cut_at = files, [], None
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setenv("no_proxy", "*")
+        monkeypatch.delenv("HF_DATASETS_OFFLINE")
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        allow_only(server.server_address, monkeypatch)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setattr("time.sleep", lambda _: None)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
