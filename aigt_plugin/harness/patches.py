@@ -1,9 +1,11 @@
 """Every change that this package makes to lm-eval and `evaluate`. None touches others' tasks."""
 
 import functools
+import importlib
 import inspect
 import os
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -11,6 +13,7 @@ from aigt_plugin.locations import bundled
 
 NAMESPACE = "aigt/"
 REQUEST_TYPE = "aigt_detect"
+SOURCE_KEY = "aigt_source"
 
 
 def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
@@ -38,7 +41,15 @@ def list_our_tasks(manager: ModuleType) -> None:
             call.arguments["include_path"] = [str(ours), *given]
         original(*call.args, **call.kwargs)
 
+    def load_yaml(original: Callable[..., Any], path: Any, **options: Any) -> Any:
+        """`--tasks file.yaml` passes on the file's content alone, but its paths are relative."""
+        config, included = original(path, **options), "_seen" in options
+        if getattr(config.get("class"), "OUTPUT_TYPE", None) == REQUEST_TYPE and not included:
+            config[SOURCE_KEY] = str(Path(path).expanduser().resolve())
+        return config
+
     _wrap(manager.TaskManager, "__init__", init)
+    _wrap(importlib.import_module("lm_eval.tasks._yaml_loader"), "load_yaml", load_yaml)
 
 
 def load_our_metrics(loading: ModuleType) -> None:
@@ -65,10 +76,13 @@ def run_our_tasks() -> None:
     from aigt_plugin.harness.task import DetectionTask
 
     def evaluate(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        """Refuse now what would be refused after other tasks have done their work."""
         given = inspect.signature(original).bind(*args, **kwargs).arguments
         tasks = given["task_dict"].get("tasks", {}).values()
         if any(isinstance(task, DetectionTask) for task in tasks):
-            backend.backbone_of(given["lm"])  # Refuse it before other tasks have done their work.
+            backend.backbone_of(given["lm"])
+        for group in given["task_dict"].get("groups", {}).values():
+            table.average_of(group)
         return original(*args, **kwargs)
 
     def aggregations(original: Callable[..., Any], task: Any, *args: Any, **kwargs: Any) -> Any:

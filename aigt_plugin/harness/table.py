@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from aigt_plugin.errors import AigtError
+from aigt_plugin.harness.patches import REQUEST_TYPE
 from aigt_plugin.measures import Estimate
 from aigt_plugin.protocol.outcome import averaged
 
 NO_VALUE = "N/A"
+_AVERAGE = "aigt_average"
 
 
 def cells(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
@@ -24,13 +26,22 @@ def alias(name: str, caveats: Iterable[str]) -> str:
     return f"{name} ({listed})" if listed else name
 
 
-def group_row(group: Any) -> dict[str, Any]:
-    """The average of a group whose metadata has `aigt_average`, over the folds that have rows."""
-    how = (group.metadata or {}).get("aigt_average")
-    if how is None:
-        return {}
+def average_of(group: Any) -> str | None:
+    """How the group's metadata says to average its folds, if it does."""
+    if (how := (group.metadata or {}).get(_AVERAGE)) is None:
+        return None
     if how not in ("weighted", "plain"):
-        raise AigtError(f"{group.name}: aigt_average is weighted or plain, not {how!r}.")
+        raise AigtError(f"{group.name}: {_AVERAGE} is weighted or plain, not {how!r}.")
+    for task in group.get_all_tasks():
+        if task.OUTPUT_TYPE != REQUEST_TYPE:
+            raise AigtError(f"{group.name}: {_AVERAGE} cannot average the task {task.task_name}.")
+    return how
+
+
+def group_row(group: Any) -> dict[str, Any]:
+    """The average over the folds that have both classes."""
+    if (how := average_of(group)) is None:
+        return {}
     outcomes = [task.outcome for task in group.get_all_tasks()]
     ran = [outcome for outcome in outcomes if outcome.has_both_classes]
     caveats = [caveat for outcome in ran for caveat in outcome.provenance["caveats"]]

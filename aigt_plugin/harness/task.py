@@ -31,7 +31,7 @@ from aigt_plugin.settings import Settings
 logger = logging.getLogger(__name__)
 
 _HOST_KEYS = ("task", "task_alias", "description", "metadata")
-_IGNORED_KEYS = ("class", "tag", "num_fewshot")
+_IGNORED_KEYS = ("class", "tag", "num_fewshot", patches.SOURCE_KEY)
 
 
 class DetectionTask(ConfigurableTask):
@@ -47,17 +47,27 @@ class DetectionTask(ConfigurableTask):
         own = {k: v for k, v in config.items() if k not in _HOST_KEYS + _IGNORED_KEYS}
         host = {key: config[key] for key in _HOST_KEYS if key in config}
         metadata = dict(host.pop("metadata", None) or {})
-        self._config = TaskConfig(**host, metadata=metadata, output_type="loglikelihood")
+        # lm-eval leaves a stated 0 alone, and would otherwise print `--num_fewshot` beside us.
+        self._config = TaskConfig(
+            **host, metadata=metadata, output_type="loglikelihood", num_fewshot=0
+        )
+        self._alias = host.get("task_alias") or config["task"]
         self._instances: Sequence[Any] = []
         self._library: Library | None = None
 
-        source = Path(metadata.get("config_source", "inline"))
+        source = Path(config.get(patches.SOURCE_KEY) or metadata.get("config_source", "inline"))
         origin = str(source) if source.is_file() else config["task"]
-        if not _states_published(source):
+        overridden = None
+        if source.is_file() and source.resolve().is_relative_to(bundled("tasks").resolve()):
+            own, overridden = _as_bundled(own, source), own.get("settings")
+        elif source.is_file() and not _states_published(source):
             own.pop("published", None)
         spec = TaskSpec.parse(own, origin)
         Settings.layered(spec.settings, origin=f"{origin}: settings")
-        settings = Settings.layered(spec.settings, metadata.get("aigt"), origin="--metadata aigt")
+        Settings.layered(spec.settings, overridden, origin=f"{config['task']}: settings")
+        settings = Settings.layered(
+            spec.settings, overridden, metadata.get("aigt"), origin="--metadata aigt"
+        )
         spec = spec.reporting(settings.measures, settings.slices)
         self.job = Job(config["task"], spec, settings, source.parent if source.is_file() else None)
         _refuse_misplaced_settings(metadata)
@@ -107,8 +117,7 @@ class DetectionTask(ConfigurableTask):
         rows = [(each, row) for each in outcome.samples for row in range(len(each))]
         self._instances = [_Answered(*row, at) for at, row in enumerate(rows)] or self._instances
         self.config.metadata["aigt"] = outcome.provenance
-        name = self.config.task_alias or self.job.name
-        self.config.task_alias = table.alias(name, outcome.provenance["caveats"])
+        self.config.task_alias = table.alias(self._alias, outcome.provenance["caveats"])
 
     def doc_iterator(self, **_: Any) -> Iterator[tuple[int, dict[str, Any]]]:
         return ((each.doc_id, each.doc) for each in self._instances if each.samples is not None)
@@ -157,10 +166,20 @@ class _Answered:
     arguments = args
 
 
+def _as_bundled(given: dict[str, Any], source: Path) -> dict[str, Any]:
+    """A group may override any key of its tasks, and the result would pass for the benchmark's."""
+    declared = load_yaml(source, resolve_func=False)
+    for key in given.keys() - {"settings"}:
+        if given[key] != declared.get(key):
+            raise AigtError(
+                f"Only the settings of {declared['task']} can be overridden. For another {key}, "
+                f"write a task of your own that includes {source}."
+            )
+    return given | {"settings": declared.get("settings", {})}
+
+
 def _states_published(source: Path) -> bool:
     """A user's task that includes one of ours has a protocol of its own, and not our figures."""
-    if not source.is_file() or source.resolve().is_relative_to(bundled("tasks").resolve()):
-        return True
     return "published" in load_yaml(source, resolve_func=False, recursive=False)
 
 
