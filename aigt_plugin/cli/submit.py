@@ -29,7 +29,7 @@ def submit(
     name: Annotated[str | None, typer.Option(help="The entry's name on the leaderboard.")] = None,
     contact: Annotated[str | None, typer.Option(help="How to reach you. It is published.")] = None,
     attacks: Annotated[
-        bool, typer.Option(help="All 672,000 rows, or the 56,000 clean ones.")
+        bool, typer.Option(help="All 672,000 rows, or a rehearsal on the 56,000 clean ones.")
     ] = True,
     website: Link = None,
     paper_link: Link = None,
@@ -85,10 +85,15 @@ def submit(
     print(f"Wrote predictions.json and metadata.json in {output}, for {len(rows):,} texts.")
     if unscored:
         print(f"{unscored:,} texts had no score, and were given the lowest one.")
-    if not rows.provenance["official"]:
-        print(f"{rows.provenance['file']} is not the official test file: do not submit this.")
     if panel.members[0].detector.provenance.get("unfitted"):
         print(f"{detector} was not fitted. --train-limit N fits it on N of MAGE's rows.")
+    if not attacks:
+        # Each of its cells needs scores for the attacked human rows, even a cell with no attack.
+        print("The leaderboard gives no figure for the clean rows alone: do not submit this.")
+        return
+    if not rows.provenance["official"]:
+        print(f"{rows.provenance['file']} is not the official test file: do not submit this.")
+        return
     if not contact:
         print("Put your address in metadata.json as contact_info, or run again with --contact.")
     folder = re.sub(r"[^A-Za-z0-9._-]+", "-", name)

@@ -25,8 +25,9 @@ def unit_interval(scores: ArrayLike) -> np.ndarray:
 
 def search(humans: Ranked, target: float) -> OperatingPoint:
     """RAID's walk to a threshold, which need not end near the target."""
-    # The leaderboard's figures depend on its rounding: Python's sum, in the order of the file.
-    threshold = sum(humans.scores[np.argsort(humans.rows)].tolist()) / len(humans)
+    # The leaderboard's figures depend on its rounding. It adds the scores one by one in the order
+    # of the file, on Python 3.10; from 3.12, `sum` rounds otherwise.
+    threshold = float(humans.scores[np.argsort(humans.rows)].cumsum()[-1]) / len(humans)
     step = 0.5
     visited: list[tuple[float, float]] = []
     for _ in range(_ROUNDS):

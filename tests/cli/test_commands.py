@@ -133,6 +133,13 @@ def test_a_submission_follows_the_leaderboards_rules(aigt, hidden, tiny_model, t
     assert np.array_equal(written.score[:23].rank(), pd.Series(raw).rank())
 
 
+def test_clean_rows_alone_are_not_offered_for_submission(aigt, hidden, tiny_model, tmp_path):
+    (tmp_path / "raid/test.csv").rename(tmp_path / "raid/test_none.csv")
+    words = ["--model", tiny_model, "--detector", "rank", "-o", tmp_path / "entry", "--no-attacks"]
+    printed = aigt("submit", "raid", *words)
+    assert "no figure for the clean rows alone" in printed and "To submit" not in printed
+
+
 def test_a_stopped_submission_goes_on_but_never_with_other_settings(
     aigt, hidden, tiny_model, tmp_path, monkeypatch
 ):

@@ -1,4 +1,6 @@
+import functools
 import itertools
+import operator
 
 import numpy as np
 import pandas as pd
@@ -24,7 +26,9 @@ SCALES = {
 
 @pytest.fixture(scope="module")
 def raid_bench():
-    return pytest.importorskip("raid.evaluate", reason="pip install --no-deps raid-bench")
+    module = pytest.importorskip("raid.evaluate", reason="pip install --no-deps raid-bench")
+    module.sum = functools.partial(functools.reduce, operator.add)  # The leaderboard's Python's.
+    return module
 
 
 def generated(documents, seed=0):
@@ -78,6 +82,12 @@ def test_a_search_that_fails_in_one_domain_voids_the_same_cells_as_raid_bench(ra
     table.loc[table.domain == "wiki", "score"] = np.sign(table.score)
     assert_equals_raid_bench(raid_bench, table)
     assert "'wiki': RAID's search ended at" in measure(table).estimates["recall_at_5fpr"].note
+
+
+def test_the_leaderboard_gives_no_figure_without_the_attacked_rows(raid_bench):
+    table = generated(20).rename_axis("id").reset_index()
+    clean = table.loc[table.attack == "none", ["id", "score"]].to_dict("records")
+    assert raid_bench.run_evaluation(clean, table)["scores"] == []
 
 
 @pytest.mark.parametrize("humans", [7, 20, 99, 137, 2000])
