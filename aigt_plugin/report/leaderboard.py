@@ -89,7 +89,7 @@ def folds_table(groups: Sequence[Result]) -> Table:
         for system in systems:
             if (member := members.get((system.result, name))) is None:
                 row.append(_BLANK)
-            elif member.folds:
+            elif member.averaged:
                 row.append(_cell(System(member, system.detector), lead))
             else:
                 row.append(Cell("N/A", note=f"not in the average: {_why_skipped(member)}"))
@@ -123,7 +123,7 @@ def decisions_table(results: Sequence[Result]) -> Table:
 
 
 def _why_skipped(result: Result) -> str:
-    causes = (f.skipped for each in result.members or [result] for f in each.provenance.folds)
+    causes = (f.lacks for each in result.members or [result] for f in each.provenance.folds)
     return "; ".join(dict.fromkeys(filter(None, causes))) or "no measure could be taken"
 
 
@@ -184,8 +184,8 @@ def _main_table(results: Sequence[Result], published: Sequence[Published]) -> Ta
     first, (human, machine) = results[0], results[0].sizes
     title = f"{human:,} human and {machine:,} machine test rows"
     notes = caveat_notes(results)
-    if len(first.folds) > 1:
-        title = f"the average of {len(first.folds)} folds, with {title}"
+    if len(first.averaged) > 1:
+        title = f"the average of {len(first.averaged)} folds, with {title}"
         notes.append(Note("An average's interval is too narrow where folds share human texts."))
     for result in results:
         said = [note for each in result.members or [result] for note in each.provenance.notes]

@@ -28,6 +28,7 @@ class ClassSizes(BaseModel):
 class FoldRecord(BaseModel):
     name: str | None
     skipped: str | None
+    lacks: str | None
     test: ClassSizes
     texts_cut: int = 0
     detectors: dict[str, DetectorRecord] = {}

@@ -58,9 +58,15 @@ class Result:
         return [fold for each in tasks for fold in each.provenance.folds if not fold.skipped]
 
     @property
+    def averaged(self) -> list[FoldRecord]:
+        """The ones that had both classes."""
+        return [fold for fold in self.folds if not fold.lacks]
+
+    @property
     def sizes(self) -> tuple[int, int]:
         """Human and machine test rows."""
-        return sum(f.test.human for f in self.folds), sum(f.test.machine for f in self.folds)
+        tests = [fold.test for fold in self.averaged or self.folds]
+        return sum(test.human for test in tests), sum(test.machine for test in tests)
 
     @property
     def samples_path(self) -> Path:
@@ -188,9 +194,9 @@ def _leaves(name: str, children: dict[str, list[str]]) -> Iterator[str]:
 
 
 def _group(name: str, figures: dict[str, dict[str, Estimate]], members: list[Result]) -> Result:
-    ran = [each for each in members if each.folds]
+    ran = [each for each in members if each.averaged]
     caveats = list(dict.fromkeys(caveat for each in ran for caveat in each.caveats))
-    if empty := [each.name for each in members if not each.folds]:
+    if empty := [each.name for each in members if not each.averaged]:
         caveats.insert(0, f"{len(empty)} of {len(members)} folds left out ({', '.join(empty)})")
     declared = _bundled_group(name)
     published = []

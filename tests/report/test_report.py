@@ -109,6 +109,14 @@ def test_a_group_names_its_empty_fold_and_finds_its_published_figures(first):
     assert not tables(section([first.folder], "mage_tb6"), "not comparable")
 
 
+def test_a_fold_with_one_class_is_not_counted_in_its_groups_average(first):
+    first.provenance("mage_tb6_xsum")["folds"][0]["lacks"] = "no machine rows"
+    first.save()
+    group = section([first.folder], "mage_tb6")
+    assert "2 of 10 folds left out" in said(tables(group, "8 folds")[0].notes)
+    assert "no machine rows" in table(group, "by fold")["mage_tb6_xsum"]["temptest"].note
+
+
 def test_two_runs_are_paired_on_the_rows_that_they_share(first, outputs):
     mine = {doc["id"]: doc for doc in first.docs("essays")}
     sampled = max((outputs / "second").rglob("samples_essays_*"))
