@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_api
 
 REVISION = "ab" * 20
 
@@ -53,6 +53,7 @@ def serving(files, monkeypatch):
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(hf_api.api, "endpoint", server.url)
         monkeypatch.setenv("no_proxy", "*")
         monkeypatch.delenv("HF_DATASETS_OFFLINE")
         monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)

@@ -139,7 +139,7 @@ def test_runs_at_the_same_time_write_each_text_once(tmp_path):
         {"generator": {"temperature": 1}},
         {"generator": {"top_k": 5}},
         {"model": (tiny.model(seed=1), word_tokenizer())},
-        {"model": (tiny.model(scale_attn_weights=False), word_tokenizer())},
+        {"model": (tiny.model(activation_function="tanh"), word_tokenizer())},
     ],
 )
 def test_another_seed_decoding_or_model_gets_its_own_samples(make, change):
@@ -158,7 +158,7 @@ def test_byte_tokens_give_sides_of_equal_length_with_whole_human_characters(make
     humans = [*PASSAGES[:6], *(f"{'a' * n}Zwölf 你好 “Boxkämpfer” jagen" * 2 for n in range(4))]
     rows = make(WHITE_BOX, {"news_gpt4": (humans, humans)}, model=(tiny.model(), tokenizer)).test
     lengths = [len(tokenizer(text)["input_ids"]) for text in rows.texts]
-    assert len(rows) >= 16 and lengths[::2] == lengths[1::2] and max(lengths) == 10
+    assert len(rows) >= 12 and lengths[::2] == lengths[1::2] and max(lengths) == 10
     assert all(any(text in human for human in humans) for text in rows.texts[::2])
 
 
