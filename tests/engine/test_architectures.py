@@ -77,13 +77,12 @@ def test_a_peft_adapter_is_part_of_the_model(kind, tokenizer):
     )
 
 
-def test_an_adapter_loads_from_its_folder(tiny_model, tmp_path):
+def test_an_adapter_loads_from_its_folder(tmp_path):
+    """On Llama: early releases of transformers 5 load no adapter for GPT-2, which is refused."""
     import peft
 
-    config = peft.LoraConfig(
-        target_modules=["c_attn"], init_lora_weights=False, fan_in_fan_out=True
-    )
-    model = peft.get_peft_model(AutoModelForCausalLM.from_pretrained(tiny_model), config).eval()
+    base = AutoModelForCausalLM.from_pretrained(tiny.save(tmp_path / "base", "llama", **LLAMA))
+    model = peft.get_peft_model(base, peft.LoraConfig(init_lora_weights=False)).eval()
     model.save_pretrained(tmp_path)
     engine = Engine(Backbone.load(tmp_path, device="cpu"), precision="float32")
     oracle.assert_engine_matches(engine, tiny.TEXTS, reference=model)

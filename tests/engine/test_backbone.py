@@ -27,11 +27,13 @@ def test_start_tokens_are_read_but_never_spelt_and_no_end_token_is_scored(templa
     assert backbone.opening(text, len(start) + 5) == tokenizer.decode(own[:5])
 
 
-def test_an_adapter_on_the_hub_brings_its_own_tokenizer(tiny_model, tmp_path, monkeypatch):
+def test_an_adapter_on_the_hub_brings_its_own_tokenizer(tmp_path, monkeypatch):
     import peft
 
-    config = peft.LoraConfig(target_modules=["c_attn"], fan_in_fan_out=True)
-    model = peft.get_peft_model(AutoModelForCausalLM.from_pretrained(tiny_model), config)
+    base = AutoModelForCausalLM.from_pretrained(
+        tiny.save(tmp_path / "base", "llama", intermediate_size=64)
+    )
+    model = peft.get_peft_model(base, peft.LoraConfig())
     model.save_pretrained(tmp_path / "repo")
     tiny.tokenizer(size=300).save_pretrained(tmp_path / "repo")
     files = {
