@@ -7,10 +7,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from aigt_plugin.errors import AigtError
     from aigt_plugin.protocol.scorer import Scorer
+    from aigt_plugin.verdicts import Judge, calibrate, detect
 
-__all__ = ["AigtError", "Scorer"]
+__all__ = ["AigtError", "Judge", "Scorer", "calibrate", "detect"]
 
 _HOMES = {"AigtError": "errors", "Scorer": "protocol.scorer"}
+_HOMES |= dict.fromkeys(["Judge", "calibrate", "detect"], "verdicts")
 
 
 def __getattr__(name: str) -> object:

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 DEFAULT_MODEL = "openai-community/gpt2"
+DEFAULT_DETECTOR = "pawn_plus"
+DEFAULT_FPR = 0.01
 
 
 def bundled(name: str) -> Path:

@@ -22,7 +22,7 @@ _STYLED = regex.compile(r"[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _LATIN = regex.compile(r"\p{Latin}")
 _OTHER_SCRIPT = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]")
-# In English these are symbols, as in "TNFα". Omicron is not one.
+# In English these are symbols, as in the names of proteins. Omicron is not one.
 _SYMBOL = regex.compile(r"[\u03b1-\u03be\u03c0-\u03c9]")
 _DISGUISED_SYMBOL = regex.compile(rf"(?<=\p{{Ll}}){_SYMBOL.pattern}(?=\p{{Ll}})")
 

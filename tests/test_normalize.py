@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from aigt_plugin.normalize import normalize, unmask
 
-PLAIN = "I saw a cop by the Zoo. A boy (Max Knox, of Tay Hill, NB) said: it's \"OK\" - so Pep came."
+PLAIN = 'I saw a cop by the Zoo. A boy (Max Knox, of Tay Hill, NB) said: it\'s "OK" - so Pep came.'
 # The look-alikes that RAID's attack uses.
 DISGUISES = {
     **dict(zip("aecpyoxiC", "аесруохіС", strict=True)),

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from aigt_plugin.cli import cache, extract, report, submit, train
+from aigt_plugin.cli import cache, calibrate, detect, extract, report, submit, train
 from aigt_plugin.cli.options import WITH_SETTINGS
 from aigt_plugin.errors import AigtError
 
@@ -15,6 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command(**WITH_SETTINGS)(detect.detect)
+app.command(**WITH_SETTINGS)(calibrate.calibrate)
 app.command(**WITH_SETTINGS)(train.train)
 app.command(**WITH_SETTINGS)(extract.extract)
 app.command(**WITH_SETTINGS)(submit.submit)

@@ -1,7 +1,9 @@
 """The options that several commands share, and the settings as flags."""
 
 import json
+import sys
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,6 +17,17 @@ if TYPE_CHECKING:
 
 Model = Annotated[str, typer.Option(help="The backbone: a hub id or a folder.")]
 Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1. A GPU if there is one.")]
+
+Sources = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[SOURCES]...", help="Files or folders. With none, or -, standard input."
+    ),
+]
+TextColumn = Annotated[str | None, typer.Option(help="A table's column of texts. [default: text]")]
+Kind = Annotated[
+    str | None, typer.Option(help="The input's format where no suffix tells, such as jsonl.")
+]
 
 WITH_SETTINGS: dict[str, Any] = {
     "context_settings": {"allow_extra_args": True, "ignore_unknown_options": True},
@@ -52,6 +65,19 @@ def settings_from(words: Sequence[str]) -> dict[str, Any]:
             raise AigtError(f"{flag} is given twice. Separate several values with commas.")
         place[name] = value
     return settings
+
+
+def sources_and_settings(words: Sequence[str] | None) -> tuple[list[str], dict[str, Any]]:
+    """For a command with any number of sources, among which the settings arrive."""
+    sources, flags, remaining = [], [], iter(words or ())
+    for word in remaining:
+        if word.startswith("--"):
+            flags += [word] if "=" in word else [word, *islice(remaining, 1)]
+        else:
+            sources.append(word)
+    if not sources and sys.stdin.isatty():
+        raise AigtError("Name files or folders, or pipe a text in.")
+    return sources or ["-"], settings_from(flags)
 
 
 def launched(model: str, device: str | None) -> tuple["Resources", "World"]:

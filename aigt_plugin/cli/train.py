@@ -20,7 +20,7 @@ def train(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The head's folder.")],
     model: Model = DEFAULT_MODEL,
-    detector: Annotated[str, typer.Option(help="pawn, pawn_mpn or pawn_hsff.")] = "pawn",
+    detector: Annotated[str, typer.Option(help="pawn, pawn_plus, pawn_mpn or pawn_hsff.")] = "pawn",
     text: Annotated[str | None, typer.Option(help="A file's column of texts.")] = None,
     label: Annotated[str | None, typer.Option(help="A file's column of labels.")] = None,
     machine_label: Annotated[

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate
 from typing import Any
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import LazyStrings, picked
+from aigt_plugin.normalize import normalize
 
 HUMAN, MACHINE, UNLABELLED = 0, 1, -1
 
@@ -148,6 +150,10 @@ class Rows:
         texts = LazyStrings(lambda row: change(self.texts[row]), range(len(self)))
         return replace(self, texts=texts, contents=np.fromiter(map(content_hash, texts), np.uint64))
 
+    @cached_property
+    def normalized(self) -> "Rows":
+        return self.rewritten(normalize)
+
     def noting(self, **provenance: Any) -> "Rows":
         return replace(self, provenance=self.provenance | provenance)
 
@@ -169,6 +175,10 @@ class Stage:
     train: Rows
     valid: Rows
     epochs: int | None = None
+
+    @property
+    def normalized(self) -> "Stage":
+        return Stage(self.train.normalized, self.valid.normalized, self.epochs)
 
 
 def repeated(keys: Hashes) -> tuple[int, int] | None:

@@ -5,13 +5,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 from torch import Tensor
 
 from aigt_plugin.detectors.resources import Resources
-from aigt_plugin.engine import HIDDEN, STATISTICS, TokenStats
+from aigt_plugin.engine import STATES, STATISTICS, TokenStats
 from aigt_plugin.errors import AigtError
 from aigt_plugin.settings import Settings
 
@@ -29,6 +29,8 @@ class Labelled(Protocol):
     def facets(self) -> Any: ...
     @property
     def provenance(self) -> dict[str, Any]: ...
+    @property
+    def normalized(self) -> Self: ...
     def take(self, indices: Any) -> "Labelled": ...
 
 
@@ -41,6 +43,11 @@ class Stage(Protocol):
     def valid(self) -> Labelled: ...
     @property
     def epochs(self) -> int | None: ...
+    @property
+    def normalized(self) -> Self: ...
+
+
+R = TypeVar("R", bound=Labelled | Stage)
 
 
 class Unavailable(AigtError):
@@ -57,6 +64,8 @@ class Detector(ABC):
     machine_is: ClassVar[Literal["low", "high"]] = "high"
     natural_threshold: ClassVar[float | None] = None
 
+    normalizes = False
+    """Whether it reads normalised text. The setting `normalize` overrides this."""
     learns = False
     """Whether `fit` reads training rows, when there are some."""
     has_epochs = False
@@ -64,12 +73,27 @@ class Detector(ABC):
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self.settings, self.resources = settings, resources
+        if settings.normalize is not None:
+            self.normalizes = settings.normalize
         self.provenance: dict[str, Any] = {}
         """Whatever a reader of the result must know, as JSON: checkpoints, heads, choices."""
         self.seen: list[dict[str, list[str]]] = []
         """For each model that was trained elsewhere, the facet values that it was trained on."""
         self.seen_texts = np.empty(0, np.uint64)
         """The content hashes of some texts that those models were trained on."""
+
+    def reading(self, rows: R) -> R:
+        """Rows, or a stage, as this detector reads them."""
+        return rows.normalized if self.normalizes else rows
+
+    def described(self) -> dict[str, Any]:
+        """Its entry in a result's provenance."""
+        return {"name": self.name, "normalize": self.normalizes, "fitted_on": []} | self.provenance
+
+    def has_seen(self, rows: Labelled) -> bool:
+        """Whether a model that was trained elsewhere is known to have had one of these texts."""
+        versions = [rows, self.reading(rows)]
+        return any(np.isin(self.seen_texts, each.contents).any() for each in versions)
 
     def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
         """The stages whose rows `fit` will read: none that it has a stored result for."""
@@ -161,7 +185,7 @@ def stage_digest(stage: Stage, max_tokens: int) -> str:
 
 
 def _column(name: str, settings: Settings) -> str:
-    if name == HIDDEN:
+    if name in STATES:
         return name
     if name not in STATISTICS:
         raise AigtError(f"Unknown statistic {name!r}; the valid ones are {', '.join(STATISTICS)}.")

@@ -24,6 +24,7 @@ ONE_PASS = {
 }
 BUILT_IN = ONE_PASS | {
     "pawn": "pawn.detector:Pawn",
+    "pawn_plus": "pawn.detector:PawnPlus",
     "pawn_mpn": "pawn.detector:PawnMetricsOnly",
     "pawn_hsff": "pawn.detector:PawnHiddenOnly",
     "binoculars": "two_models:binoculars",

@@ -18,12 +18,17 @@ def z_score(values: Tensor, means: Tensor, variances: Tensor) -> Tensor:
     return (values.sum() - means.sum()) / variances.sum().clamp(min=TINY).sqrt()
 
 
+def tempered_odds(tokens: TokenStats, settings: Settings) -> Tensor:
+    """Each token's log odds of pure sampling against temperature sampling."""
+    assert isinstance(settings.temperature, float)
+    slope = 1 / settings.temperature - 1
+    return tokens.log_temp_norm - slope * tokens.log_prob
+
+
 @detector(machine_is="low", needs=["log_prob", "log_temp_norm"], threshold=0)
 def temptest(tokens: TokenStats, settings: Settings) -> Tensor:
     """Per-token log odds of pure sampling against temperature sampling."""
-    assert isinstance(settings.temperature, float)
-    slope = 1 / settings.temperature - 1
-    return (tokens.log_temp_norm - slope * tokens.log_prob).mean()
+    return tempered_odds(tokens, settings).mean()
 
 
 def top_k_runs(rank: Tensor, settings: Settings) -> list[slice]:

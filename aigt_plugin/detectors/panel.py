@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from aigt_plugin.engine import TokenStats
 from aigt_plugin.engine.statistics import is_pair
 from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import LazyStrings, picked
+from aigt_plugin.normalize import normalize
 from aigt_plugin.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -45,6 +47,19 @@ class Scores:
     """By label: float64, higher for machine text, NaN for a text with no score."""
     n_tokens: np.ndarray
     cut: np.ndarray
+
+    @classmethod
+    def empty(cls, members: Sequence[Member], texts: int) -> "Scores":
+        machine = {each.label: np.full(texts, np.nan) for each in members}
+        return cls(machine, np.zeros(texts, np.int64), np.zeros(texts, bool))
+
+
+class Onlooker(Protocol):
+    """Is shown each text's record, so that it needs no pass of its own."""
+
+    @property
+    def columns(self) -> frozenset[str]: ...
+    def see(self, index: int, record: TokenStats) -> None: ...
 
 
 class Panel:
@@ -86,7 +101,7 @@ class Panel:
             each.detector for each in (self.members if only is None else only)
         ):
             try:
-                detector.fit(stages if detector.learns else ())
+                detector.fit([detector.reading(stage) for stage in stages if detector.learns])
             except Unavailable as error:
                 if detector.name in named:
                     raise
@@ -103,11 +118,48 @@ class Panel:
     ) -> Scores:
         """`context` counts each text's first tokens that the backbone reads but nothing scores."""
         members = self.members if only is None else only
-        scores = Scores(
-            {each.label: np.full(len(texts), np.nan) for each in members},
-            np.zeros(len(texts), np.int64),
-            np.zeros(len(texts), bool),
-        )
+        normalizing = [each for each in members if each.detector.normalizes]
+        if not normalizing:
+            return self.score_as_written(texts, members, context, progress)
+
+        # A text that normalising leaves alone takes one pass for all the detectors.
+        changed = np.fromiter((normalize(text) != text for text in texts), bool, len(texts))
+        normalized = LazyStrings(lambda index: normalize(texts[index]), range(len(texts)))
+        moved = None if context is None else self._normalized_context(texts, context, changed)
+        plain = [each for each in members if each not in normalizing]
+        scores = Scores.empty(members, len(texts))
+        for group, version, counts, mask in (
+            (members, texts, context, ~changed),
+            (normalizing, normalized, moved, changed),
+            (plain, texts, context, changed),
+        ):
+            if group and len(rows := np.flatnonzero(mask)):
+                own = None if counts is None else counts[rows]
+                part = self.score_as_written(picked(version, rows), group, own, progress)
+                for label, values in part.machine.items():
+                    scores.machine[label][rows] = values
+                scores.n_tokens[rows], scores.cut[rows] = part.n_tokens, part.cut
+        return scores
+
+    def _normalized_context(
+        self, texts: Sequence[str], context: np.ndarray, changed: np.ndarray
+    ) -> np.ndarray:
+        backbone, counts = self.resources.backbone, context.copy()
+        for index in np.flatnonzero(changed & (context > 0)):
+            opening = normalize(backbone.opening(texts[index], context[index]))
+            counts[index] = len(backbone.encode([opening], self.settings.max_tokens)[0].ids)
+        return counts
+
+    def score_as_written(
+        self,
+        texts: Sequence[str],
+        members: Sequence[Member],
+        context: np.ndarray | None = None,
+        progress: bool = True,
+        onlooker: Onlooker | None = None,
+    ) -> Scores:
+        """As `score`, with nothing normalised."""
+        scores = Scores.empty(members, len(texts))
         for member in members:
             if isinstance(member.detector, TextDetector):
                 if context is not None:
@@ -119,11 +171,13 @@ class Panel:
                 np.maximum(scores.n_tokens, counts, out=scores.n_tokens)
                 scores.cut[cut] = True
 
-        if columns := columns_of(members):
+        if columns := columns_of(members).union(onlooker.columns if onlooker else ()):
             chunk, tokens = {}, 0
             for index, record in self.resources.features(self.settings).stream(
                 texts, columns, progress
             ):
+                if onlooker:
+                    onlooker.see(index, record)
                 if context is not None:
                     record = record.window(max(context[index] - 1, 0))
                 scores.n_tokens[index] = len(record)

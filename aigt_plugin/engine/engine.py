@@ -18,7 +18,7 @@ from aigt_plugin.engine.precision import network_for
 from aigt_plugin.engine.progress import Progress
 from aigt_plugin.engine.reduction import reduce_batch
 from aigt_plugin.engine.statistics import is_pair
-from aigt_plugin.engine.token_stats import HIDDEN, TokenStats
+from aigt_plugin.engine.token_stats import MIDDLE, STATES, TokenStats
 from aigt_plugin.errors import AigtError
 
 logger = logging.getLogger(__name__)
@@ -72,6 +72,10 @@ class Engine:
     def identity(self) -> Identity:
         return Identity.of(self.backbone, self.networks[0])
 
+    def width(self, columns: Collection[str]) -> int:
+        """Of the middle states if they are among `columns`, and otherwise of the last ones."""
+        return self.networks[0].middle_width if MIDDLE in columns else self.networks[0].width
+
     def swapped(self) -> "Engine":
         """An engine for the second model alone, on the same weights."""
         assert self.second is not None
@@ -96,13 +100,13 @@ class Engine:
 
     def run_encoded(self, texts: Sequence[Encoded], columns: Collection[str]) -> Results:
         """As `run`, for texts that are tokens already."""
-        statistics = tuple(sorted(set(columns) - {HIDDEN}))
+        statistics = tuple(sorted(set(columns).difference(STATES)))
+        states = [name for name in STATES if name in columns]
         networks = self.networks if any(map(is_pair, statistics)) else self.networks[:1]
         waiting = deque(sorted(range(len(texts)), key=lambda index: -len(texts[index].ids)))
         while waiting and not texts[waiting[-1]].ids:
             empty = {name: torch.empty(0) for name in statistics}
-            if HIDDEN in columns:
-                empty[HIDDEN] = torch.empty(0, networks[0].width)
+            empty |= {name: torch.empty(0, self.width([name])) for name in states}
             yield waiting.pop(), TokenStats(torch.empty(0, dtype=torch.int64), empty)
 
         # The device works on one batch while the caller reads the one before.
@@ -111,15 +115,14 @@ class Engine:
             batch = self._take(waiting, texts)
             ids = [texts[index].ids for index in batch]
             try:
-                values, hidden = reduce_batch(networks, ids, statistics, self.compiled)
+                values, kept = reduce_batch(networks, ids, statistics, self.compiled, states)
             except (RuntimeError, MemoryError) as error:
                 self._halve(error, ids)
                 waiting.extendleft(reversed(batch))
                 continue
             self.tokens_run += values.shape[1]
-            kept = hidden if HIDDEN in columns else None
             launched = self._unpack(batch, texts, statistics, _fetch(values), kept)
-            del hidden, kept
+            del kept
             yield from running
             running = launched
         yield from running
@@ -155,7 +158,7 @@ class Engine:
         texts: Sequence[Encoded],
         statistics: tuple[str, ...],
         fetched: Callable[[], Tensor],
-        hidden: Tensor | None,
+        states: dict[str, Tensor],
     ) -> Results:
         values = fetched()
         if not values.isfinite().all():
@@ -168,8 +171,7 @@ class Engine:
             ids, cut = texts[index]
             span = slice(start, start := start + len(ids))
             columns = dict(zip(statistics, values[:, span], strict=True))
-            if hidden is not None:
-                columns[HIDDEN] = hidden[span]
+            columns |= {name: each[span] for name, each in states.items()}
             yield index, TokenStats(torch.tensor(ids), columns, cut)
 
 

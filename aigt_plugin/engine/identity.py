@@ -16,6 +16,9 @@ from aigt_plugin.engine.network import Network
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.engine.reduction import reduce_batch
 
+ANY_PRECISION = 0.1
+"""In nats a token: wide enough for any precision, too narrow for another configuration."""
+
 _VALUES_AT_ONCE = 1 << 22
 _IDENTITY_TOKENS = 16
 _NO_EFFECT_ON_LOGITS = re.compile(

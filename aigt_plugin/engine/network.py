@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from aigt_plugin.engine.backbone import Backbone, not_causal
+from aigt_plugin.errors import AigtError
 
 # Far below any real logit, yet the square of a product of two is still finite in float32.
 _LOWEST_LOGIT = -1e6
@@ -23,6 +25,7 @@ class Pass(NamedTuple):
     """[positions, width], float32."""
     logits: Callable[[slice], Tensor]
     """Those positions' float32 logits, [rows, vocabulary], valid until the next call."""
+    middle: Tensor | None = None
 
 
 class Network:
@@ -57,19 +60,52 @@ class Network:
             return torch.autocast(self.device.type, enabled=False)
         return torch.autocast(self.device.type, self.dtype, cache_enabled=False)
 
-    def forward(self, ids: Tensor, keep: Tensor) -> Pass:
+    def forward(self, ids: Tensor, keep: Tensor, middle: bool = False) -> Pass:
         """Run `ids`, [texts, length], and keep the flat positions `keep`.
 
         Padding is on the right, where no real token of a causal model sees it, so there is no mask.
         """
-        hidden, logits = self._call(ids, stop=self.tiled)
-        hidden = hidden.flatten(0, 1).index_select(0, keep.to(hidden.device)).float()
+
+        def kept(states: Tensor) -> Tensor:
+            flat = states[:, -ids.shape[1] :].flatten(0, 1)
+            return flat.index_select(0, keep.to(states.device)).float()
+
+        with ExitStack() as hooks:
+            halfway: list[Tensor] = []
+            if middle:
+                hooks.enter_context(self._halfway_hook(lambda states: halfway.append(kept(states))))
+            hidden, logits = self._call(ids, stop=self.tiled)
+        hidden = kept(hidden)
         if logits is None:
-            return Pass(hidden, lambda rows: self.output.tile(hidden[rows]))
-        flat, kept = logits.flatten(0, 1), keep.to(logits.device)
+            return Pass(hidden, lambda rows: self.output.tile(hidden[rows]), *halfway)
+        flat, places = logits.flatten(0, 1), keep.to(logits.device)
         return Pass(
-            hidden, lambda rows: flat.index_select(0, kept[rows]).float().clamp_(min=_LOWEST_LOGIT)
+            hidden,
+            lambda rows: flat.index_select(0, places[rows]).float().clamp_(min=_LOWEST_LOGIT),
+            *halfway,
         )
+
+    @property
+    def middle_width(self) -> int:
+        return self.model.config.get_text_config().hidden_size
+
+    def _halfway_hook(self, take: Callable[[Tensor], None]) -> AbstractContextManager[Any]:
+        def hook(block: nn.Module, inputs: Any, output: Any) -> None:
+            states = output if isinstance(output, Tensor) else output[0]
+            if states.ndim != 3 or states.shape[-1] != self.middle_width:
+                raise AigtError("This backbone has no single state a token between its blocks.")
+            take(states)
+
+        return self._halfway_block.register_forward_hook(hook)
+
+    @cached_property
+    def _halfway_block(self) -> nn.Module:
+        """The blocks are the list that holds the most weights in the language model."""
+        lists = [m for m in self.model.get_decoder().modules() if isinstance(m, nn.ModuleList)]
+        if not lists:
+            raise AigtError("This backbone has no list of blocks, so it has no middle layer.")
+        blocks = max(lists, key=lambda each: sum(p.numel() for p in each.parameters()))
+        return blocks[max(len(blocks) // 2 - 1, 0)]
 
     def _call(self, ids: Tensor, stop: bool = False, gain: float = 1) -> tuple[Tensor, Any]:
         length = ids.shape[1]  # Prompt tuning puts virtual tokens in front.

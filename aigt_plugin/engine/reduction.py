@@ -1,7 +1,7 @@
 """One batch of token ids to its statistics, without ever holding all of its logits."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from itertools import chain
 
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from aigt_plugin.engine.network import Network
 from aigt_plugin.engine.statistics import reducer
+from aigt_plugin.engine.token_stats import HIDDEN, MIDDLE
 from aigt_plugin.errors import AigtError
 
 logger = logging.getLogger(__name__)
@@ -26,8 +27,9 @@ def reduce_batch(
     batch: Sequence[Sequence[int]],
     columns: tuple[str, ...],
     compiled: bool = False,
-) -> tuple[Tensor, Tensor]:
-    """Statistics, [columns, tokens], and hidden states, [tokens, width], of the texts end to end.
+    states: Collection[str] = (),
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """Statistics, [columns, tokens], and `states`, [tokens, width], of the texts end to end.
 
     Nothing here waits for the device, though transformers does once, as it makes its mask.
     """
@@ -47,11 +49,17 @@ def reduce_batch(
 
     device = networks[0].device
     ids, keep = _send(padded, device), _send(np.flatnonzero(real), device)
-    passes = [network.forward(ids.to(network.device), keep) for network in networks]
-    hidden = passes[0].hidden
+    passes = [
+        network.forward(ids.to(network.device), keep, MIDDLE in states and network is networks[0])
+        for network in networks
+    ]
+    hidden, middle = passes[0].hidden, passes[0].middle
+    kept = {HIDDEN: hidden} if HIDDEN in states else {}
+    if middle is not None:
+        kept[MIDDLE] = middle
     statistics = hidden.new_empty(len(columns), len(read))
     if not columns:
-        return statistics, hidden
+        return statistics, kept
 
     reads, targets = _send(np.stack([read, target])[..., None], hidden.device)
     reduce = _compiled(columns) if compiled else reducer(columns)
@@ -64,7 +72,7 @@ def reduce_batch(
                 reads[rows][part], targets[rows][part], *(each[part] for each in logits)
             )
         del logits
-    return statistics, hidden
+    return statistics, kept
 
 
 def _even_slices(count: int, most: int) -> list[slice]:

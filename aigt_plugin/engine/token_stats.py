@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from torch import Tensor
 
-HIDDEN = "hidden"
-"""The column of last hidden states, [n, width]. Every other column is a statistic, [n]."""
+HIDDEN, MIDDLE = STATES = ("hidden", "middle")
+"""The columns of states, [n, width]: the output layer's input, and the output of the first half of
+the blocks. Every other column is a statistic, [n]."""
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ def train_head(
     pawn = panel.members[0].detector
     if not isinstance(pawn, Pawn) or not pawn.learns:
         raise AigtError(
-            "Only pawn, pawn_mpn and pawn_hsff have a head to train, and the setting head is "
-            "used frozen. To go on from a head, give it as init_head."
+            "Only pawn, pawn_plus, pawn_mpn and pawn_hsff have a head to train, and the setting "
+            "head is used frozen. To go on from a head, give it as init_head."
         )
     if not stages:
         raise AigtError("There are no rows to train on.")

@@ -10,17 +10,20 @@ from aigt_plugin.errors import AigtError
 
 def checked_texts(texts: Any, name: str = "texts") -> list[str]:
     listed = _listed(texts, name, "texts")
-    for index, text in enumerate(listed):
-        if not isinstance(text, str):
-            raise AigtError(f"{name}[{index}] is {text!r:.60}, not a text.")
-        try:
-            text.isascii() or text.encode()
-        except UnicodeEncodeError as error:
-            raise AigtError(
-                f"{name}[{index}] is not valid Unicode at character {error.start}. "
-                "It was probably read with the wrong encoding."
-            ) from None
-    return listed
+    return [checked_text(text, f"{name}[{index}]") for index, text in enumerate(listed)]
+
+
+def checked_text(text: Any, name: str) -> str:
+    if not isinstance(text, str):
+        raise AigtError(f"{name} is {text!r:.60}, not a text.")
+    try:
+        text.isascii() or text.encode()
+    except UnicodeEncodeError as error:
+        raise AigtError(
+            f"{name} is not valid Unicode at character {error.start}. "
+            "It was probably read with the wrong encoding."
+        ) from None
+    return text
 
 
 def checked_labels(labels: Any, count: int, name: str = "labels") -> np.ndarray:

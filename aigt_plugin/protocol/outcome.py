@@ -16,13 +16,13 @@ from aigt_plugin.settings import Settings
 _RECIPES = {
     "temperature": ("temptest",),
     "topk": ("topk_test",),
-    "training": ("pawn", "pawn_mpn", "pawn_hsff"),
+    "training": ("pawn", "pawn_plus", "pawn_mpn", "pawn_hsff"),
+    "encoder": ("encoder",),
     "perturbation": ("detectgpt", "npr"),
     "phd": ("phd",),
-    "threshold": (),
-    "generator": (),
-    "paraphraser": (),
 }
+_FOR_EVERY_DETECTOR = ("threshold", "normalize")
+_FOR_WRITTEN_TEXT = ("generator", "paraphraser")
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,9 @@ def _caveats(
     if (cut := provenance.get("max_tokens", settings.max_tokens)) != declared.max_tokens:
         yield f"cut at {cut} tokens"
     kinds = {each["name"] for record in records for each in record.get("detectors", {}).values()}
-    for name, readers in _RECIPES.items():
+    read = [name for name, readers in _RECIPES.items() if kinds.intersection(readers)]
+    for name in (*read, *_FOR_EVERY_DETECTOR, *(_FOR_WRITTEN_TEXT if spec.derive else ())):
         # A list of temperatures is named in the keys.
         named = name == "temperature" and isinstance(settings.temperature, tuple)
-        read = kinds & {*readers} if readers else name == "threshold" or spec.derive is not None
-        if read and not named and getattr(settings, name) != getattr(declared, name):
+        if not named and getattr(settings, name) != getattr(declared, name):
             yield f"other {name} setting"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from aigt_plugin.corpora import Rows
-from aigt_plugin.engine import HIDDEN
+from aigt_plugin.engine import STATES
 from aigt_plugin.lazy import LazyStrings, picked
 from aigt_plugin.store import Features, text_key
 from aigt_plugin.store.features import ALWAYS_STORED
@@ -85,7 +85,7 @@ class Plan:
             if mine and (store is None or store.lacks(key, columns)):
                 demands.setdefault(columns, _Demand(columns)).sources.append((texts, index))
         # If the store fills up, let it hold what training reads again in every epoch.
-        return sorted(demands.values(), key=lambda demand: HIDDEN not in demand.columns)
+        return sorted(demands.values(), key=lambda demand: demand.columns.isdisjoint(STATES))
 
     def _describe(self, demands: list[_Demand], processes: int) -> Iterator[str]:
         engine, store = self._features.engine, self._features.store
@@ -94,8 +94,10 @@ class Plan:
         length = np.mean([len(ids) for ids, _ in engine.backbone.encode(some, engine.max_tokens)])
         texts = disk = 0.0
         for demand in demands:
-            bytes_a_token = 4 * (1 + len(ALWAYS_STORED | demand.columns - {HIDDEN}))
-            bytes_a_token += engine.networks[0].width + 8 if HIDDEN in demand.columns else 0
+            bytes_a_token = 4 * (1 + len(ALWAYS_STORED | demand.columns.difference(STATES)))
+            bytes_a_token += sum(
+                engine.width([name]) + 8 for name in STATES if name in demand.columns
+            )
             texts += len(demand.sources) * processes
             disk += len(demand.sources) * processes * length * bytes_a_token
         largest = max(demands, key=lambda each: len(each.sources), default=None)

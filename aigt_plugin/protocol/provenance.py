@@ -29,10 +29,7 @@ def panel_provenance(panel: Panel) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "aigt_plugin": version("aigt-plugin"),
         "settings": panel.settings.model_dump(mode="json"),
-        "detectors": {
-            each.label: {"name": each.detector.name, "fitted_on": [], **each.detector.provenance}
-            for each in panel.members
-        },
+        "detectors": {each.label: each.detector.described() for each in panel.members},
         "notes": list(panel.notes),
     }
     if columns_of(panel.members):

@@ -46,11 +46,16 @@ def needing_thresholds(panel: Panel, report: ReportSpec) -> list[Member]:
 def want_training(plan: Plan, panel: Panel, stages: Sequence[Stage]) -> None:
     for member in {each.detector: each for each in panel.members}.values():
         if member.detector.learns:
-            untrained = member.detector.untrained(stages)
-            for stage in stages[len(stages) - len(untrained) :]:
+            own = [member.detector.reading(stage) for stage in stages]
+            for stage in own[len(own) - len(member.detector.untrained(own)) :]:
                 epochs = stage.epochs or panel.settings.training.epochs
                 plan.want(stage.train, columns_of([member]), epochs * member.detector.has_epochs)
                 plan.want(stage.valid, columns_of([member]))
+
+
+def _want_scoring(plan: Plan, rows: Rows, members: Sequence[Member]) -> None:
+    for read in dict.fromkeys(each.detector.reading(rows) for each in members):
+        plan.want(read, columns_of([m for m in members if m.detector.reading(rows) is read]))
 
 
 class Trial:
@@ -79,8 +84,8 @@ class Trial:
         if self._learners:
             want_training(plan, self.panel, self.fold.stages)
         if self._tuned:
-            plan.want(self.fold.stages[-1].valid, columns_of(self._tuned))
-        plan.want(self.fold.test, columns_of(self.panel.members))
+            _want_scoring(plan, self.fold.stages[-1].valid, self._tuned)
+        _want_scoring(plan, self.fold.test, self.panel.members)
 
     def run(self) -> FoldResult:
         fold, panel, test = self.fold, self.panel, self.fold.test
@@ -108,13 +113,9 @@ class Trial:
             result.estimates |= {f"{member.label}/{k}": v for k, v in found.estimates.items()}
             rule = "natural" if member not in self._tuned else self._tuning_rule()
             result.record["detectors"][member.label] = {
-                "name": member.detector.name,
-                "fitted_on": [],
-                **member.detector.provenance,
+                **member.detector.described(),
                 "threshold_rule": None if threshold is None else rule,
-                "has_seen_test_rows": bool(
-                    np.isin(member.detector.seen_texts, test.contents).any()
-                ),
+                "has_seen_test_rows": member.detector.has_seen(test),
                 "has_seen_held_out": seen_held_out(member.detector.seen, fold.held_out),
                 **found.details,
             }

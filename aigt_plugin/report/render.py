@@ -3,22 +3,15 @@
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from aigt_plugin.markdown import escape
+from aigt_plugin.pages import templates
 from aigt_plugin.report.blocks import Block, Cell, Note, Report, Table
 
 TITLE = "Detectors of AI-generated text"
 
 
 def as_html(report: Report) -> str:
-    environment = Environment(
-        loader=PackageLoader("aigt_plugin.report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates("aigt_plugin.report")
     environment.filters["base64"] = lambda data: b64encode(data).decode()
     environment.tests["note"] = lambda block: isinstance(block, Note)
     environment.tests["table"] = lambda block: isinstance(block, Table)

@@ -63,6 +63,7 @@ class Settings(Schema):
     measures: Names = ()
     slices: Names = ()
     second_model: Location = None
+    normalize: bool | None = None
     seed: int = Field(default=0, ge=0)
 
     training: Training = Training()

@@ -25,9 +25,13 @@ class Quantizer:
     def measure(cls, engine: Engine) -> "Quantizer":
         passages = engine.backbone.encode(PASSAGES, PROBE_TOKENS)
         hidden = torch.cat([each.hidden for _, each in engine.run_encoded(passages, [HIDDEN])])
-        spread = hidden.std(0)
-        # A channel that the probe leaves quiet must not swamp the others where it wakes up.
-        return cls(hidden.mean(0), spread.clamp(min=float(spread.median()) / 4 + 1e-12))
+        return cls.of(hidden)
+
+    @classmethod
+    def of(cls, states: Tensor) -> "Quantizer":
+        spread = states.std(0, correction=int(len(states) > 1))
+        # A channel that is quiet here must not swamp the others where it wakes up.
+        return cls(states.mean(0), spread.clamp(min=float(spread.median()) / 4 + 1e-12))
 
     def pack(self, hidden: Tensor) -> bytes:
         """float32 scales, [n], then int8 values, [n, width]."""
@@ -41,3 +45,18 @@ class Quantizer:
         values = torch.from_numpy(np.frombuffer(payload, np.int8)[4 * tokens :])
         hidden = values.to(self.mean.device).view(tokens, len(self.mean)).float()
         return torch.addcmul(self.mean, hidden.mul_(scales.to(hidden)[:, None]), self.spread)
+
+
+def pack_alone(states: Tensor) -> bytes:
+    """With the text's own channel statistics, float32 [2, width], in front.
+
+    The first token's state is up to a hundred times the others', so it is left out of them.
+    """
+    own = Quantizer.of(states[1:] if len(states) > 1 else states.new_zeros(1, states.shape[1]))
+    return torch.stack([own.mean, own.spread]).cpu().numpy().tobytes() + own.pack(states)
+
+
+def unpack_alone(payload: bytearray, tokens: int, device: torch.device) -> Tensor:
+    width = (len(payload) - 4 * tokens) // (8 + tokens)
+    table = torch.from_numpy(np.frombuffer(payload, np.float32, 2 * width)).view(2, width)
+    return Quantizer(*table.to(device)).unpack(payload[8 * width :], tokens)

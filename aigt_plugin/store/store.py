@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from aigt_plugin.engine import HIDDEN, Engine, TokenStats
+from aigt_plugin.engine import HIDDEN, STATES, Engine, TokenStats
 from aigt_plugin.engine.statistics import is_pair
 from aigt_plugin.files import folder_bytes
 from aigt_plugin.store.manifest import open_folder, short_digest
+from aigt_plugin.store.quantizer import pack_alone, unpack_alone
 from aigt_plugin.store.shards import Shards
 
 logger = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ _RECOUNT_EVERY = 1 << 28
 
 
 class Store:
-    """A record's payload is int32 token ids, then either float32 columns or hidden states."""
+    """A record's payload is int32 token ids, then either float32 columns or one kind of state."""
 
     def __init__(self, root: Path, engine: Engine, budget: float) -> None:
         self.folder, self._quantizer = open_folder(root, engine)
@@ -62,8 +63,8 @@ class Store:
                 continue
             ids = torch.from_numpy(np.frombuffer(payload, np.int32, entry.tokens)).long()
             body = payload[4 * entry.tokens :]
-            if entry.columns == (HIDDEN,):
-                values = [self._quantizer.unpack(body, entry.tokens)]
+            if entry.columns[0] in STATES:
+                values = [self._unpacked(entry.columns[0], body, entry.tokens)]
             else:
                 table = torch.from_numpy(np.frombuffer(body, np.float32))
                 values = list(table.view(len(entry.columns), entry.tokens))
@@ -77,16 +78,21 @@ class Store:
     def write(self, key: bytes, tokens: TokenStats) -> TokenStats:
         """Store what is new and fits. The result is what `read` gives, stored or not."""
         new = self.lacks(key, tokens.columns)
-        if statistics := sorted(new - {HIDDEN}):
+        if statistics := sorted(new.difference(STATES)):
             table = torch.stack([tokens.columns[name] for name in statistics])
             self._append(key, tokens, statistics, table.numpy().tobytes())
-        if HIDDEN not in tokens.columns:
-            return tokens
-        packed = self._quantizer.pack(tokens.hidden)
-        if HIDDEN in new:
-            self._append(key, tokens, [HIDDEN], packed)
-        hidden = self._quantizer.unpack(bytearray(packed), len(tokens.ids))
-        return replace(tokens, columns={**tokens.columns, HIDDEN: hidden})
+        columns = dict(tokens.columns)
+        for name in (name for name in STATES if name in columns):
+            packed = (self._quantizer.pack if name == HIDDEN else pack_alone)(columns[name])
+            if name in new:
+                self._append(key, tokens, [name], packed)
+            columns[name] = self._unpacked(name, bytearray(packed), len(tokens.ids))
+        return replace(tokens, columns=columns)
+
+    def _unpacked(self, name: str, body: bytearray, tokens: int) -> torch.Tensor:
+        if name == HIDDEN:
+            return self._quantizer.unpack(body, tokens)
+        return unpack_alone(body, tokens, self._quantizer.mean.device)
 
     def _append(self, key: bytes, tokens: TokenStats, columns: list[str], body: bytes) -> None:
         if self.full:

@@ -1,34 +1,41 @@
-"""Builds the rows that the built-in heads and the built-in calibration are made from.
+"""The rows that the built-in heads and the built-in calibration are made from.
 
-    python benchmarks/builtin/corpus.py DATA_FOLDER rows.jsonl
-
-DATA_FOLDER holds fastdetect/, corpora/glimpse/ and corpora/biscope/; README.md here has the
-sources. All texts of one human source share a `part` and have one word count, and every text is
-normalised, so neither topic, length nor layout tells the classes apart.
+All texts of one human source share a `part` and have one word count, and every text is normalised,
+so neither topic, length nor layout tells the classes apart.
 """
 
 import json
 import random
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pandas as pd
+
+from aigt_plugin.corpora import Rows, Stage
+from aigt_plugin.corpora.formats import author
+from aigt_plugin.locations import data_dir
 from aigt_plugin.normalize import normalize
 
 # By collection: its domain, the sources kept for calibration, the sources that train, and the
 # most words of a training text. Both story collections come from WritingPrompts.
 COLLECTIONS = {
-    "xsum": ("news", 160, 350, 125),
-    "writing": ("stories", 110, 350, 125),
-    "squad": ("wikipedia", 130, 174, 125),
+    "xsum": ("xsum", 160, 350, 125),
+    "writing": ("wp", 110, 350, 125),
+    "squad": ("squad", 130, 174, 125),
     "pubmed": ("pubmed", 100, 50, 125),
     "Arxiv": ("arxiv", 130, 220, 160),
-    "Yelp": ("reviews", 300, 700, 125),
-    "Creative": ("stories", 200, 260, 400),
+    "Yelp": ("yelp", 300, 700, 125),
+    "Creative": ("wp", 200, 260, 400),
 }
 BASE_MODELS = ("gpt2-xl", "gpt-neo-2.7B", "gpt-j-6B", "gpt-neox-20b", "opt-2.7b")
+CREDIT = {
+    "file": "Fast-DetectGPT (Bao et al., 2024), Glimpse (Bao et al., 2025) and BiScope "
+    "(Guo et al., 2024), with human text from XSum, WritingPrompts, SQuAD, PubMedQA, arXiv and Yelp",
+    "licence": "MIT, MIT and CC BY-SA 4.0; the human texts keep their corpora's terms",
+    "official": True,
+}
 PREAMBLES = ("Here is", "Here's")
 FEWEST_WORDS = 25
 VALID_SHARE = 0.08
@@ -103,11 +110,25 @@ def rows_of(collection: str, sources: dict[str, Source]) -> Iterator[dict[str, s
                 yield shared | {"label": label, "generator": generator, "text": cut}
 
 
-def main(data: Path, output: Path) -> None:
-    with output.open("w", encoding="utf-8") as file:
-        for collection, sources in read_sources(data).items():
-            file.writelines(json.dumps(row) + "\n" for row in rows_of(collection, sources))
+def table() -> pd.DataFrame:
+    sources = read_sources(data_dir())
+    rows = pd.DataFrame(row for name in sources for row in rows_of(name, sources[name]))
+    rows["label"] = (rows.label == "machine").astype(int)
+    rows["family"] = [
+        author(*each)["family"] for each in zip(rows.label, rows.generator, strict=True)
+    ]
+    return rows
 
 
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+def unseen(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without TB7's generator and the one domain that it shares."""
+    return rows[(rows.domain != "pubmed") & ~rows.generator.str.startswith("gpt-4")]
+
+
+def stage(rows: pd.DataFrame) -> Stage:
+    def part(name: str) -> Rows:
+        own = rows[rows.part == name]
+        facets = own[["domain", "generator", "family"]]
+        return Rows.of(own.text.tolist(), own.label, facets, provenance=CREDIT)
+
+    return Stage(part("train"), part("valid"))

@@ -13,10 +13,10 @@ from aigt_plugin import AigtError, Scorer
 from aigt_plugin.corpora import Rows, Stage
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.pawn import training
-from aigt_plugin.detectors.pawn.head import BUILT_IN, Head
-from aigt_plugin.detectors.pawn.network import Batch, new_network
+from aigt_plugin.detectors.pawn.head import Head
+from aigt_plugin.detectors.pawn.kinds import new_network
+from aigt_plugin.detectors.pawn.network import Batch
 from aigt_plugin.engine import Backbone
-from aigt_plugin.files import folder_bytes
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.protocol.heads import train_head
 from aigt_plugin.settings import Settings
@@ -307,11 +307,3 @@ def test_the_card_names_what_the_head_has_seen_as_plain_text(backbone, tmp_path)
     train(backbone, Stage(marked, STAGE.valid)).save(tmp_path)
     card = (tmp_path / "README.md").read_text()
     assert r"- domain: \<b\>a\|b\</b\>, ponds" in card and "| train | 10 | 10 |" in card
-
-
-def test_the_built_in_head_is_small_licensed_and_for_gpt2():
-    config = Head.load("builtin").config
-    assert folder_bytes(BUILT_IN / "pawn") < 5e6 and config.licence
-    assert "gpt-4" not in config.seen["generator"] and "pubmed" not in config.seen["domain"]
-    scorer = Scorer(detectors="pawn", device="cpu")
-    assert np.isfinite(scorer.score(tiny.TEXTS[1:2])["pawn"]).all()

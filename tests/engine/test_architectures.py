@@ -7,7 +7,7 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForMaskedLM
 
 from aigt_plugin import AigtError
-from aigt_plugin.engine import HIDDEN, Backbone, Engine
+from aigt_plugin.engine import HIDDEN, MIDDLE, Backbone, Engine
 
 LLAMA = {"intermediate_size": 64, "num_key_value_heads": 1}
 
@@ -51,6 +51,16 @@ def test_every_statistic_equals_its_formula(name, tokenizer):
     engine = Engine(Backbone(build(name), tokenizer), precision="float32")
     assert engine.networks[0].tiled == ARCHITECTURES[name][2]
     oracle.assert_engine_matches(engine, tiny.TEXTS)
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_middle_states_are_what_half_of_the_blocks_give(name, tokenizer):
+    model = build(name)
+    found = dict(Engine(Backbone(model, tokenizer), precision="float32").run(tiny.TEXTS, [MIDDLE]))
+    for record in found.values():
+        layers = model(record.ids[None], output_hidden_states=True).hidden_states
+        expected = layers[0 if "mamba" in name else 1][0]  # Mamba's list has no embeddings.
+        torch.testing.assert_close(record.columns[MIDDLE], expected, atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)

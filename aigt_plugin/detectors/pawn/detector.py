@@ -6,7 +6,7 @@ import numpy as np
 
 from aigt_plugin.detectors.base import Stage, TokenDetector, Unavailable
 from aigt_plugin.detectors.pawn.head import BUILT_IN, Head
-from aigt_plugin.detectors.pawn.network import NETWORKS
+from aigt_plugin.detectors.pawn.kinds import NETWORKS
 from aigt_plugin.detectors.pawn.trained import Request
 from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.engine import Engine, TokenStats
@@ -34,7 +34,7 @@ class Pawn(TokenDetector):
 
     def _own(self, sources: Sequence[str]) -> dict[str, Head]:
         """The heads that are of this detector. The others must be of another one in the run."""
-        heads = {source: Head.load(source) for source in sources}
+        heads = {source: Head.load(source, self.name) for source in sources}
         for source, head in heads.items():
             wanted = {
                 *self.settings.detectors,
@@ -136,6 +136,13 @@ class Pawn(TokenDetector):
             if scored := [index for index, record in enumerate(own) if len(record)]:
                 logits[-1][scored] = head.logits([own[index] for index in scored], device)
         return np.mean(logits, axis=0)
+
+
+class PawnPlus(Pawn):
+    """The logit of two linear experts on a middle layer's states and on surprise in context."""
+
+    name = "pawn_plus"
+    normalizes = True
 
 
 class PawnMetricsOnly(Pawn):

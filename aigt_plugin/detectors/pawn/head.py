@@ -11,8 +11,10 @@ from typing import Any, Literal
 import safetensors.torch
 import torch
 
-from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork, new_network
+from aigt_plugin.detectors.pawn.kinds import new_network
+from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork
 from aigt_plugin.engine import Engine, Identity, TokenStats
+from aigt_plugin.engine.identity import ANY_PRECISION
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import atomic_write
 from aigt_plugin.schema import Schema
@@ -22,14 +24,11 @@ FORMAT_VERSION = 1
 WEIGHTS, CONFIG, CARD = "model.safetensors", "config.json", "README.md"
 BUILT_IN = Path(__file__).parent / "builtin"
 
-# In nats a token: wide enough for any precision, too narrow for another configuration.
-_PROBE_TOLERANCE = 0.1
-
 
 class HeadConfig(Schema):
     format: Literal["aigt-head"] = "aigt-head"
     version: Literal[1] = 1
-    detector: Literal["pawn", "pawn_mpn", "pawn_hsff"]
+    detector: Literal["pawn", "pawn_plus", "pawn_mpn", "pawn_hsff"]
     width: int
     backbone: str
     revision: str | None
@@ -90,7 +89,7 @@ class Head:
 
     def mismatch(self, engine: Engine) -> str | None:
         """Why this head cannot read `engine`'s features, if it cannot."""
-        difference = self.config.identity.difference(engine.identity, _PROBE_TOLERANCE)
+        difference = self.config.identity.difference(engine.identity, ANY_PRECISION)
         if difference is None:
             return None
         hint = ""

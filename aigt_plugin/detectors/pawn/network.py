@@ -1,16 +1,18 @@
 """PAWN and its two ablations, on texts laid end to end with no padding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from aigt_plugin.engine import HIDDEN, TokenStats
+from aigt_plugin.detectors.base import Labelled, class_weights
+from aigt_plugin.engine import HIDDEN, STATES, TokenStats
 
 METRICS = ("entropy", "max_log_prob", "log_prob", "rank_quantile", "top_p")
 FEATURES = 256
@@ -26,9 +28,9 @@ class Batch:
     member: Tensor
     """[B, N]: 1 where a position belongs to a text. A product with it sums each text."""
     metrics: Tensor | None
-    """[N, 5]"""
+    """[N, statistics], in the order of the network's `needs`."""
     context: Tensor | None
-    """[N, 2 * width + 1]: the hidden state at each position, that at the next, and the position."""
+    """[N, 2 * width + 1]: the state at each position, that at the next, and the position."""
 
     @classmethod
     def of(
@@ -45,11 +47,11 @@ class Batch:
         position = torch.cat(list(kept))
         rows = starts[text] + position
         metrics = context = None
-        if METRICS[0] in needs:
-            columns = [torch.cat([each.columns[name] for each in records]) for name in METRICS]
+        if names := [name for name in needs if name not in STATES]:
+            columns = [torch.cat([each.columns[name] for each in records]) for name in names]
             metrics = torch.stack(columns, 1)[rows].to(device)
-        if HIDDEN in needs:
-            states = torch.cat([record.hidden for record in records]).to(device)
+        if needs[-1] in STATES:
+            states = torch.cat([record.columns[needs[-1]] for record in records]).to(device)
             pairs = torch.stack([rows, rows + 1], 1).flatten().to(device)
             hidden = states.index_select(0, pairs).view(len(rows), -1)
             context = torch.cat([hidden, position.to(device)[:, None] / POSITION_SCALE], 1)
@@ -93,6 +95,24 @@ class HeadNetwork(nn.Module):
     """From a `Batch` to one logit a text, above 0 for machine text."""
 
     needs: tuple[str, ...]
+    """Statistics, and last at most one kind of state."""
+    weighs_by_facets = False
+
+    def prepare(self, sample: Callable[[], Iterable[Batch]]) -> None:
+        """Called once on a new network, with a sample of its training rows."""
+
+    def trained_logits(self, batch: Batch) -> Tensor:
+        """[B, E]: the logits that each have a loss of their own."""
+        return self(batch)[:, None]
+
+    @staticmethod
+    def row_weights(rows: Labelled) -> np.ndarray:
+        """[rows, E]. Both classes weigh the same, so a logit of 0 is even odds."""
+        return class_weights(rows.labels)[rows.labels][:, None]
+
+    def penalty(self, start: Self) -> Tensor | None:
+        """Added to the loss of all the training rows together."""
+        return None
 
 
 class Weighted(HeadNetwork):
@@ -146,17 +166,3 @@ class HiddenOnly(HeadNetwork):
 
     def forward(self, batch: Batch) -> Tensor:
         return batch.mean(self.logit(batch.context))[:, 0]
-
-
-NETWORKS: dict[str, type[Weighted] | type[MetricsOnly] | type[HiddenOnly]] = {
-    "pawn": Weighted,
-    "pawn_mpn": MetricsOnly,
-    "pawn_hsff": HiddenOnly,
-}
-
-
-def new_network(detector: str, width: int, seed: int) -> HeadNetwork:
-    """Seeded, without touching the caller's random state."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        return NETWORKS[detector](width)

@@ -1,17 +1,19 @@
 """The head for a stage of training: the one already in the cache, or a new one."""
 
 import copy
+import hashlib
 import logging
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from aigt_plugin.detectors.base import Labelled, Stage, counted, require_both_classes, stage_digest
 from aigt_plugin.detectors.pawn.head import CONFIG, FORMAT_VERSION, Head, HeadConfig
-from aigt_plugin.detectors.pawn.network import HeadNetwork, new_network
-from aigt_plugin.detectors.pawn.training import Trainer
+from aigt_plugin.detectors.pawn.kinds import NETWORKS, new_network
+from aigt_plugin.detectors.pawn.network import HeadNetwork
+from aigt_plugin.detectors.pawn.training import Lesson, Trainer
 from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import locked
@@ -28,12 +30,6 @@ _RECORDED_TEXTS = 256
 _SURELY_TWO_TOKENS = 256
 
 
-class _Usable(NamedTuple):
-    train: Labelled
-    valid: Labelled
-    epochs: int | None
-
-
 class Request:
     """One stage of training, addressed by everything that its result depends on."""
 
@@ -48,11 +44,16 @@ class Request:
         require_both_classes(stage.train.labels, "The training set")
         self.detector, self.stage, self.start, self.settings = detector, stage, start, settings
         self.features: Features = resources.features(settings)
+        self.width = self.features.engine.width(NETWORKS[detector].needs)
         cache, store = resources.cache(settings), self.features.store
         self.folder: Path | None = None
         if cache is not None and store is not None:
             recipe = [settings.training.model_dump(), settings.seed]
             rows = [store.folder.name, stage_digest(stage, settings.max_tokens)]
+            # Facets can weigh the rows, and the same texts may come with others.
+            if (kind := NETWORKS[detector]).weighs_by_facets:
+                weights = [kind.row_weights(each) for each in (stage.train, stage.valid)]
+                rows.append(hashlib.sha256(np.concatenate(weights).tobytes()).hexdigest())
             address = [
                 FORMAT_VERSION,
                 detector,
@@ -80,8 +81,8 @@ class Request:
             return self.cached() or self._train()
 
     def _train(self) -> Head:
-        stage, width = self.stage, self.features.engine.networks[0].width
-        usable = _Usable(self._scorable(stage.train), self._scorable(stage.valid), stage.epochs)
+        stage = self.stage
+        usable = Lesson(self._scorable(stage.train), self._scorable(stage.valid), stage.epochs)
         require_both_classes(
             usable.train.labels, "Without its empty and one-token texts, the training set"
         )
@@ -93,11 +94,14 @@ class Request:
         if self.start:
             network = copy.deepcopy(self.start.network)
         else:
-            network = new_network(self.detector, width, self.settings.seed)
+            network = new_network(self.detector, self.width, self.settings.seed)
         for part in (usable.train, usable.valid):
             self.features.fill(part.texts, network.needs)
         resume = self.folder and self.folder / "training.checkpoint"
-        done = Trainer(network, usable, self.features, self.settings).train(resume)
+        trainer = Trainer(network, usable, self.features, self.settings)
+        if not self.start:
+            trainer.prepare()
+        done = trainer.train(resume)
         head = self._described(network, done, len(stage.train.labels) - len(rows.labels))
         try:
             if self.folder is not None and resume is not None:
@@ -131,7 +135,7 @@ class Request:
         }
         config = HeadConfig(
             detector=self.detector,
-            width=engine.networks[0].width,
+            width=self.width,
             backbone=engine.backbone.name,
             revision=engine.backbone.revision,
             identity=engine.identity,

@@ -1,10 +1,11 @@
 """Trains one head on one stage's rows, streaming their features."""
 
+import copy
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,10 +13,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm.auto import tqdm
 
-from aigt_plugin.detectors.base import Labelled, Stage, class_weights
+from aigt_plugin.detectors.base import Labelled
 from aigt_plugin.detectors.pawn.checkpoint import Checkpoint
 from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork, without_onednn
-from aigt_plugin.engine import TokenStats
 from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import picked
 from aigt_plugin.settings import Settings
@@ -24,6 +24,15 @@ from aigt_plugin.store import Features
 _PAPER_BATCH, _SMALLEST_BATCH, _STEPS_AN_EPOCH = 128, 4, 80
 _CPU_TOKENS, _GPU_TOKENS = 2048, 65536
 _SAVE_EVERY_SECONDS = 60
+_ROWS_TO_PREPARE_ON = 1024
+
+
+class Lesson(NamedTuple):
+    """A stage whose every text has a scored token."""
+
+    train: Labelled
+    valid: Labelled
+    epochs: int | None
 
 
 def batch_size_for(rows: int) -> int:
@@ -36,7 +45,7 @@ class Trainer:
     """Chance follows from (seed, epoch, step), so a resumed run ends as a whole one does."""
 
     def __init__(
-        self, network: HeadNetwork, stage: Stage, features: Features, settings: Settings
+        self, network: HeadNetwork, stage: Lesson, features: Features, settings: Settings
     ) -> None:
         self.device = features.engine.backbone.device
         self.network = network.to(self.device)
@@ -45,6 +54,8 @@ class Trainer:
         self.epochs = stage.epochs or self.recipe.epochs
         self.batch_size = self.recipe.batch_size or batch_size_for(len(stage.train.labels))
         self.steps_an_epoch = math.ceil(len(stage.train.labels) / self.batch_size)
+        self._start = copy.deepcopy(self.network)
+        self._weights = network.row_weights(stage.train)
         parameters = list(network.parameters())
         groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1]},
@@ -53,6 +64,10 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(
             groups, weight_decay=self.recipe.weight_decay, fused=True
         )
+
+    def prepare(self) -> None:
+        order = self._random().permutation(len(self.stage.train.labels))[:_ROWS_TO_PREPARE_ON]
+        self.network.prepare(lambda: (each for each, _ in self._batches(self.stage.train, order)))
 
     def train(self, resume: Path | None) -> dict[str, Any]:
         """Leave the network at its best epoch on the validation rows, and say what was done."""
@@ -92,12 +107,13 @@ class Trainer:
     def _step(self, indices: np.ndarray, step: int, total: int) -> None:
         for group in self.optimizer.param_groups:
             group["lr"] = self.recipe.learning_rate * (1 + math.cos(math.pi * step / total)) / 2
-        random = self._random(0, step)
-        for records, labels in self._pieces(self.stage.train, indices):
-            kept = [self._kept(len(record), random) for record in records]
-            logits = self.network(Batch.of(records, self.network.needs, self.device, kept))
+        rows = self.stage.train
+        for batch, chosen in self._batches(rows, indices, self._random(0, step)):
+            loss = self._loss(batch, rows.labels[chosen], self._weights[chosen])
             with without_onednn():
-                (self._loss(logits, labels, self.stage.train) / len(indices)).backward()
+                (loss / len(indices)).backward()
+        if (penalty := self.network.penalty(self._start)) is not None:
+            (penalty / len(rows.labels)).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.gradient_clip)
         self.optimizer.step()
         self.optimizer.zero_grad()
@@ -108,12 +124,15 @@ class Trainer:
             np.flatnonzero(draws >= min(self.recipe.token_dropout, draws.max()))
         )
 
-    def _loss(self, logits: Tensor, labels: np.ndarray, rows: Labelled) -> Tensor:
-        """Summed over texts. Both classes weigh the same, so a logit of 0 is even odds."""
-        weights = class_weights(rows.labels)[labels]
-        targets = 0.5 + (labels - 0.5) * (1 - self.recipe.label_smoothing)
+    def _loss(self, batch: Batch, labels: np.ndarray, weights: np.ndarray) -> Tensor:
+        """Summed over texts."""
+        logits = self.network.trained_logits(batch)
+        targets = 0.5 + (labels[:, None] - 0.5) * (1 - self.recipe.label_smoothing)
         return binary_cross_entropy_with_logits(
-            logits, logits.new_tensor(targets), logits.new_tensor(weights), reduction="sum"
+            logits,
+            logits.new_tensor(targets).expand_as(logits),
+            logits.new_tensor(weights),
+            reduction="sum",
         )
 
     @torch.no_grad()
@@ -121,21 +140,21 @@ class Trainer:
         rows = self.stage.valid
         if len(np.unique(rows.labels)) < 2:
             return None
-        loss = 0.0
-        for start in range(0, len(rows.labels), _PAPER_BATCH):
-            indices = np.arange(start, min(start + _PAPER_BATCH, len(rows.labels)))
-            for records, labels in self._pieces(rows, indices):
-                logits = self.network(Batch.of(records, self.network.needs, self.device))
-                loss += float(self._loss(logits, labels, rows))
+        weights = self.network.row_weights(rows)
+        batches = self._batches(rows, np.arange(len(rows.labels)))
+        loss = sum(float(self._loss(each, rows.labels[at], weights[at])) for each, at in batches)
         return loss / len(rows.labels)
 
-    def _pieces(
-        self, rows: Labelled, indices: np.ndarray
-    ) -> Iterator[tuple[Sequence[TokenStats], np.ndarray]]:
-        """The rows, a few thousand tokens at a time."""
-        records = self.features.gather(picked(rows.texts, indices.tolist()), self.network.needs)
-        lengths = np.array([len(record) for record in records])
-        pieces = lengths.cumsum() // (_CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS)
-        for piece in np.unique(pieces[lengths > 0]):
-            chosen = np.flatnonzero((pieces == piece) & (lengths > 0))
-            yield [records[each] for each in chosen], rows.labels[indices[chosen]]
+    def _batches(
+        self, rows: Labelled, indices: np.ndarray, random: np.random.Generator | None = None
+    ) -> Iterator[tuple[Batch, np.ndarray]]:
+        """The rows and their indices, a few thousand tokens at a time. `random` drops tokens."""
+        needs, most = self.network.needs, _CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS
+        for start in range(0, len(indices), _PAPER_BATCH):
+            some = indices[start : start + _PAPER_BATCH]
+            records = self.features.gather(picked(rows.texts, some.tolist()), needs)
+            pieces = np.cumsum([len(record) for record in records]) // most
+            for piece in np.unique(pieces):
+                chosen = [records[each] for each in np.flatnonzero(pieces == piece)]
+                kept = random and [self._kept(len(record), random) for record in chosen]
+                yield Batch.of(chosen, needs, self.device, kept), some[pieces == piece]

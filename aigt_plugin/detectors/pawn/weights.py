@@ -10,6 +10,8 @@ import torch
 
 from aigt_plugin.detectors.pawn.detector import Pawn
 from aigt_plugin.detectors.pawn.network import Batch, Weighted
+from aigt_plugin.engine import TokenStats
+from aigt_plugin.normalize import normalize
 
 K = TypeVar("K", bound=Hashable)
 
@@ -33,19 +35,24 @@ class TokenWeights:
         return dict(sorted(means.items(), key=lambda pair: -pair[1]))
 
 
-@torch.inference_mode()
 def token_weights(pawn: Pawn, texts: Sequence[str]) -> TokenWeights:
-    features, device = pawn.resources.features(pawn.settings), pawn.resources.device
-    networks = [head.network for head in pawn.heads if isinstance(head.network, Weighted)]
+    features = pawn.resources.features(pawn.settings)
+    read = [normalize(text) for text in texts] if pawn.normalizes else texts
     weighed: list[list[tuple[str, float]]] = [[] for _ in texts]
-    for index, record in features.stream(texts, pawn.needs):
+    for index, record in features.stream(read, pawn.needs):
         if len(record):
-            batch = Batch.of([record], pawn.needs, device)
-            weights = torch.stack([each.to(device).weights(batch) for each in networks])
             tokens = features.engine.backbone.tokenizer.batch_decode(record.ids[1:, None].tolist())
-            relative = weights.mean((0, 2)) * len(record)
-            weighed[index] = list(zip(tokens, relative.tolist(), strict=True))
+            weighed[index] = list(zip(tokens, relative_weights(pawn, record), strict=True))
     return TokenWeights(weighed)
+
+
+@torch.inference_mode()
+def relative_weights(pawn: Pawn, record: TokenStats) -> list[float]:
+    device = pawn.resources.device
+    batch = Batch.of([record], pawn.needs, device)
+    networks = [head.network for head in pawn.heads if isinstance(head.network, Weighted)]
+    weights = torch.stack([each.to(device).weights(batch) for each in networks])
+    return (weights.mean((0, 2)) * len(record)).tolist()
 
 
 def _means(pairs: Iterable[tuple[K, float]], min_count: int) -> dict[K, float]:

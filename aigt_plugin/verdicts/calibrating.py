@@ -1,0 +1,142 @@
+"""Makes a calibration from human writing."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aigt_plugin.corpora.rows import content_hash
+from aigt_plugin.detectors import Resources
+from aigt_plugin.errors import AigtError
+from aigt_plugin.locations import DEFAULT_DETECTOR, DEFAULT_FPR, DEFAULT_MODEL
+from aigt_plugin.measures.conformal import texts_needed
+from aigt_plugin.normalize import normalize
+from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
+from aigt_plugin.verdicts.inputs import Given, documents_of
+from aigt_plugin.verdicts.likeness import Range
+from aigt_plugin.verdicts.pipeline import Pipeline
+from aigt_plugin.verdicts.windows import FEWEST_TOKENS, Window, split
+
+logger = logging.getLogger(__name__)
+
+MOST_TEXTS = 20_000
+
+# Each is about a quarter more than the one before.
+_LENGTHS = (16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 160, 200, 256, 320, 400, 512)
+# The longest length must still be typical of the references.
+_SHARE_AT_LONGEST = 1 / 3
+
+
+def calibrate(
+    documents: Given | Iterable[Given],
+    *,
+    fpr: float = DEFAULT_FPR,
+    detector: str = DEFAULT_DETECTOR,
+    description: str | None = None,
+    model: Any = DEFAULT_MODEL,
+    tokenizer: Any = None,
+    device: Any = None,
+    **settings: Any,
+) -> Calibration:
+    """`documents` are human writing that no head was trained on: texts, or `Path`s."""
+    needed = texts_needed(checked_fpr(fpr))
+    texts, hashes = _distinct(documents)
+    _require(len(texts), needed, fpr, "distinct texts")
+    pipeline = Pipeline(Resources(model, tokenizer, device=device), detector, settings)
+    if np.isin(pipeline.member.detector.seen_texts, hashes).any():
+        raise AigtError(
+            f"{detector} was trained on some of these texts. It scores those too low, so the "
+            "calibration would flag other people too often. Use texts that it has not seen."
+        )
+    backbone, most = pipeline.resources.backbone, min(pipeline.max_tokens, _LENGTHS[-1])
+    if most <= FEWEST_TOKENS:
+        raise AigtError(f"A verdict needs a max_tokens, and a context, above {FEWEST_TOKENS}.")
+
+    def opening(text: str, start: int = 0) -> Window:
+        text = backbone.opening(text[start:], most)
+        return Window(start, text, backbone.encode([text], most)[0].ids)
+
+    usable = {text: first for text in texts if len((first := opening(text)).ids) > FEWEST_TOKENS}
+    _require(len(usable), needed, fpr, f"texts of more than {FEWEST_TOKENS} tokens")
+    kind = Range.of(list(usable.values()), backbone)
+    usable = {text: first for text, first in usable.items() if kind.holds(first)}
+    _require(len(usable), needed, fpr, "texts that are long enough and of one kind")
+    if left := len(texts) - len(usable):
+        logger.warning("%d texts are left out: too short, or unlike the rest.", left)
+
+    counts = np.array([len(first.ids) for first in usable.values()])
+    enough = max(needed, _SHARE_AT_LONGEST * len(counts))
+    lengths = [length for length in _LENGTHS if (counts >= length).sum() >= enough]
+    passages = []
+    for text, first in usable.items():
+        # Any window of a document may be judged, so any may be its reference.
+        starts = [window.start for window in split(text, backbone, lengths[-1])]
+        drawn = starts[: content_hash(text) % len(starts) + 1]
+        later = (opening(text, start) for start in reversed(drawn[1:]))
+        passages.append(next((each for each in later if len(each.ids) >= lengths[-1]), first))
+
+    scores = _scores(pipeline, passages, lengths)
+    scores = {length: each for length, each in scores.items() if len(each) >= needed}
+    _require(len(scores.get(FEWEST_TOKENS, ())), needed, fpr, f"texts that {detector} can score")
+    return Calibration(
+        fpr=fpr,
+        description=description or "your own reference texts",
+        texts=len(passages),
+        detector=detector,
+        backbone=_anywhere(backbone.name),
+        settings=_kept(pipeline),
+        fingerprint=pipeline.fingerprint(),
+        range=kind,
+        scores=scores,
+    )
+
+
+def _distinct(documents: Given | Iterable[Given]) -> tuple[list[str], np.ndarray]:
+    """Each normalised text once, and the hashes by which a head would know any of them."""
+    texts: dict[str, None] = {}
+    hashes = set()
+    for document in documents_of(documents):
+        texts[text := normalize(document.text)] = None
+        hashes |= {content_hash(text), content_hash(document.text)}
+        if len(texts) > MOST_TEXTS:
+            raise AigtError(f"A calibration takes at most {MOST_TEXTS:,} texts. Give a sample.")
+    return list(texts), np.fromiter(hashes, np.uint64)
+
+
+def _require(found: int, needed: int, fpr: float, what: str) -> None:
+    if found < needed:
+        raise AigtError(
+            f"A false-positive rate of {percent(fpr)} needs at least {needed:,} {what}, and "
+            f"there are {found:,}. Add texts, or raise fpr."
+        )
+
+
+def _scores(
+    pipeline: Pipeline, passages: Sequence[Window], lengths: Sequence[int]
+) -> dict[int, tuple[float, ...]]:
+    """Sorted, so that no score can be traced to its writer."""
+    texts = [pipeline.resources.backbone.opening(each.text, lengths[-1]) for each in passages]
+    counts = np.array([len(each.ids) for each in passages])
+    scored = pipeline.score(texts, lengths, progress=True).machine.values()
+    return {
+        length: tuple(np.sort(values[(counts >= length) & ~np.isnan(values)]).tolist())
+        for length, values in zip(lengths, scored, strict=True)
+    }
+
+
+def _kept(pipeline: Pipeline) -> dict[str, Any]:
+    settings = pipeline.settings
+    kept = settings.model_dump(mode="json", exclude_unset=True, exclude={"detectors", "store"})
+    if settings.head:
+        kept["head"] = [_anywhere(each) for each in settings.head]
+    if settings.second_model:
+        kept["second_model"] = _anywhere(settings.second_model)
+    return kept
+
+
+def _anywhere(name: str) -> str:
+    """A folder's name in the form that finds it from any other."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if name != "builtin" and folder.is_dir() else name

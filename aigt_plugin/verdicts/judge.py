@@ -1,0 +1,194 @@
+"""From documents to verdicts, in order, a batch at a time."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from aigt_plugin.detectors import Resources
+from aigt_plugin.documents import Document
+from aigt_plugin.errors import AigtError
+from aigt_plugin.measures.conformal import combined
+from aigt_plugin.normalize import unmask
+from aigt_plugin.settings import Settings
+from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
+from aigt_plugin.verdicts.inputs import Given, documents_of
+from aigt_plugin.verdicts.pipeline import Pipeline
+from aigt_plugin.verdicts.shading import Shading, Tokens
+from aigt_plugin.verdicts.windows import FEWEST_TOKENS, Window, split
+
+_CPU_TOKENS, _GPU_TOKENS, _MOST_DOCUMENTS = 8192, 131_072, 512
+_WINDOWS_WORTH_A_BAR = 50
+# Where these are kept may change. The fingerprint checks that they are the same models.
+_MOVABLE = {"head", "second_model", "store", "normalize"}
+
+Kind = Literal["machine", "not_flagged", "too_short", "out_of_range"]
+
+
+@dataclass
+class Passage:
+    """One window of the normalised text. One that was not judged has no score."""
+
+    text: str
+    score: float | None = None
+    p_value: float | None = None
+    flagged: bool = False
+    """Whether it is among those that make the verdict `machine`."""
+    tokens: Tokens | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str
+    verdict: Kind
+    p_value: float | None
+    score: float | None
+    """The mean of the passages' machine scores, by their tokens."""
+    n_tokens: int
+    passages: list[Passage] = field(repr=False)
+    hidden_characters: Counter[str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    id: str
+    windows: list[Window]
+    passages: list[Passage]
+    hidden: Counter[str]
+    judged: list[int]
+    abstention: Kind | None
+
+
+class Judge:
+    """A calibration with the pipeline that it was made for, which it refuses to swap.
+
+    With `shade`, each passage also gets its tokens' values, for the page.
+    """
+
+    def __init__(
+        self,
+        calibration: Calibration | str | os.PathLike[str] = "builtin",
+        *,
+        fpr: float | None = None,
+        detector: str | None = None,
+        model: Any = None,
+        tokenizer: Any = None,
+        device: Any = None,
+        shade: bool = False,
+        **settings: Any,
+    ) -> None:
+        made = (
+            calibration if isinstance(calibration, Calibration) else Calibration.load(calibration)
+        )
+        self.calibration, self.fpr = made, made.fpr if fpr is None else checked_fpr(fpr)
+        made.require_enough(self.fpr)
+        if detector not in (None, made.detector):
+            raise _made_for(f"the detector {made.detector}, not {detector}")
+        then, now = Settings.layered(made.settings), Settings.layered(made.settings, settings)
+        # `auto` keeps float32's scores, within the fingerprint's tolerance.
+        free = _MOVABLE | (
+            set() if "bfloat16" in (then.precision, now.precision) else {"precision"}
+        )
+        for name in Settings.model_fields.keys() - free:
+            if getattr(then, name) != getattr(now, name):
+                raise _made_for(f"another value of the setting {name}")
+
+        resources = Resources(made.backbone if model is None else model, tokenizer, device=device)
+        given = now.model_dump(exclude_unset=True)
+        self._pipeline = Pipeline(resources, made.detector, given)
+        spread = float(np.std(made.scores[min(made.scores)]))
+        if other := made.fingerprint.difference(self._pipeline.fingerprint(), spread):
+            raise _made_for(f"{other} ({made.detector} on {made.backbone})")
+        self._shading = Shading(self._pipeline) if shade else None
+        self.layers = self._shading.layers if self._shading else ()
+
+    @property
+    def statement(self) -> str:
+        """What every verdict rests on, in a sentence."""
+        made = self.calibration
+        return (
+            f"Scored by {made.detector} on {made.backbone}, against {made.texts:,} human texts: "
+            f"{made.description}. About {percent(self.fpr)} of human writing like that is "
+            "flagged. Other kinds of writing may be flagged more often."
+        )
+
+    def judge(self, documents: Given | Iterable[Given]) -> Iterator[Verdict]:
+        budget = _CPU_TOKENS if self._pipeline.resources.device.type == "cpu" else _GPU_TOKENS
+        batch, tokens = [], 0
+        for document in documents_of(documents):
+            batch.append(reading := self._read(document))
+            tokens += sum(len(window.ids) for window in reading.windows)
+            if tokens >= budget or len(batch) >= _MOST_DOCUMENTS:
+                yield from self._verdicts(batch)
+                batch, tokens = [], 0
+        yield from self._verdicts(batch)
+
+    def _read(self, document: Document) -> _Reading:
+        made, (text, hidden) = self.calibration, unmask(document.text)
+        windows = split(text, self._pipeline.resources.backbone, made.window) if text else []
+        judged = [
+            at
+            for at, window in enumerate(windows)
+            if len(window.ids) >= min(made.scores) and made.range.holds(window)
+        ]
+        abstention: Kind | None = None
+        if _scored(windows) < FEWEST_TOKENS:
+            abstention = "too_short"
+        elif 2 * _scored(windows[at] for at in judged) < _scored(windows):
+            abstention = "out_of_range"
+        passages = [Passage(window.text) for window in windows]
+        return _Reading(
+            document.id, windows, passages, hidden, [] if abstention else judged, abstention
+        )
+
+    def _verdicts(self, batch: list[_Reading]) -> Iterator[Verdict]:
+        pairs = [(each.windows[at], each.passages[at]) for each in batch for at in each.judged]
+        texts = [window.text for window, _ in pairs]
+        long = any(len(each.judged) > _WINDOWS_WORTH_A_BAR for each in batch)
+        scored = self._pipeline.score(texts, onlooker=self._shading, progress=long)
+        (scores,) = scored.machine.values()
+        for index, (window, passage) in enumerate(pairs):
+            if not math.isnan(score := float(scores[index])):
+                passage.score = score
+                passage.p_value = self.calibration.p_value(score, len(window.ids))
+            if self._shading:
+                passage.tokens = self._shading.take(index, window.text)
+        return map(self._verdict, batch)
+
+    def _verdict(self, reading: _Reading) -> Verdict:
+        scored = [at for at in reading.judged if reading.passages[at].score is not None]
+        passages, windows = [reading.passages[at] for at in scored], reading.windows
+        kind, p_value, score = reading.abstention or "too_short", None, None
+        if scored:
+            windows = [windows[at] for at in scored]
+            p_value, driving = combined([each.p_value for each in passages], self.fpr)
+            for at in driving:
+                passages[at].flagged = True
+            weights = [_scored([window]) for window in windows]
+            score = float(np.average([each.score for each in passages], weights=weights))
+            kind = "machine" if len(driving) else "not_flagged"
+        return Verdict(
+            reading.id, kind, p_value, score, _scored(windows), reading.passages, reading.hidden
+        )
+
+
+def detect(documents: Given | Iterable[Given], **options: Any) -> list[Verdict]:
+    """A verdict for each text, or each document under a `Path`. The options are `Judge`'s."""
+    read = list(documents_of(documents))
+    return list(Judge(**options).judge(read))
+
+
+def _scored(windows: Iterable[Window]) -> int:
+    """A window's first token is only context."""
+    return sum(len(window.ids) - 1 for window in windows)
+
+
+def _made_for(what: str) -> AigtError:
+    return AigtError(
+        f"The calibration was made for {what}, so its false-positive rate would not hold. "
+        "Make one for this pipeline with `aigt calibrate`."
+    )

@@ -1,0 +1,66 @@
+"""`aigt detect` with its defaults, on text that neither trained its head nor calibrated it.
+
+    python benchmarks/verdicts.py [SET...]
+
+It reads MAGE's TB7, Liang et al.'s essays, and M4's and RAID's other languages and code from
+AIGT_DATA_DIR. A text that shares twelve words in a row with the built-in rows is left out.
+"""
+
+import json
+import re
+import sys
+
+import pandas as pd
+from builtin import corpus
+from scipy.stats import binomtest
+
+from aigt_plugin import Judge
+from aigt_plugin.corpora import FileSpec, Library
+from aigt_plugin.locations import data_dir
+
+ESSAYS = ["TOEFL_real_91", "CollegeEssay_real_70", "CS224N_real_145", "HewlettStudentEssay_real_88"]
+
+
+def read(path, kind):
+    rows = Library().open(FileSpec(path=path, format=kind), base=data_dir())
+    return rows.facets.astype(str).assign(text=list(rows.texts), label=rows.labels)
+
+
+def sets():
+    tb7 = read("mage/test_ood_set_gpt.csv", "mage")
+    yield "tb7_human", tb7.query("label == 0")
+    yield "tb7_gpt4", tb7.query("label == 1")
+    for name in ESSAYS:
+        yield name, read(f"toefl/Human_Data/{name}/data.json", "toefl")
+    m4 = read("m4/SubtaskA_multilingual.jsonl", "m4")
+    yield "m4_human", m4.query("label == 0 and language != 'english'")
+    yield "raid_human", read("raid/extra_none.csv", "raid").query("label == 0")
+
+
+def runs(text):
+    words = re.findall(r"\w+", text.lower())
+    return {hash(tuple(words[at : at + 12])) for at in range(len(words) - 11)}
+
+
+def summary(verdicts):
+    flagged, count = int((verdicts == "machine").sum()), len(verdicts)
+    low, high = binomtest(flagged, count).proportion_ci()
+    return (
+        f"{flagged} of {count} flagged, {flagged / count:.1%} ({low:.1%} to {high:.1%}); "
+        f"{json.dumps(verdicts.value_counts().to_dict())}"
+    )
+
+
+def main(names):
+    judge, known = Judge(), set().union(*map(runs, corpus.table().text))
+    for name, rows in sets():
+        if name in names or not names:
+            fresh = rows[[known.isdisjoint(runs(text)) for text in rows.text]]
+            found = pd.Series([each.verdict for each in judge.judge(fresh.text)], fresh.index)
+            print(f"{name} ({len(rows) - len(fresh)} left out): {summary(found)}")
+            for domain, own in found.groupby(fresh.domain):
+                print(f"    {domain}: {summary(own)}", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

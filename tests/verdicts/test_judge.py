@@ -1,0 +1,147 @@
+import json
+import textwrap
+
+import numpy as np
+import oracle
+import pytest
+import tiny
+import writers
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from aigt_plugin import AigtError, Judge, calibrate, detect
+from aigt_plugin.engine import Backbone
+from aigt_plugin.locations import cache_dir
+from aigt_plugin.verdicts import Calibration
+from aigt_plugin.verdicts.windows import split
+
+REFERENCES = writers.humans(400, 0)
+BACKBONE = Backbone(writers.MODEL, writers.TOKENIZER)
+
+
+@pytest.fixture(scope="module")
+def made(tiny_model):
+    return calibrate(REFERENCES, fpr=0.05, detector="log_likelihood", model=tiny_model)
+
+
+@pytest.fixture(scope="module")
+def judge(made):
+    return Judge(made)
+
+
+def one(judge, text):
+    (verdict,) = judge.judge(text)
+    return verdict
+
+
+def test_a_p_value_is_the_rank_among_references_cut_to_the_text_s_length(tiny_model):
+    references, text = [writers.human(48, seed) for seed in range(39)], writers.human(42, 99)
+    made = calibrate(references, fpr=0.1, detector="log_likelihood", model=tiny_model)
+
+    def likelihood(text):
+        return oracle.statistics(writers.MODEL, writers.TOKENIZER(text)["input_ids"][:40])[
+            "log_prob"
+        ].mean()
+
+    expected = np.array([likelihood(each) for each in references])
+    np.testing.assert_allclose(made.scores[40], np.sort(expected), atol=1e-4)
+    assert made.p_value(likelihood(text), 40) == (1 + (expected >= likelihood(text)).sum()) / 40
+
+
+@pytest.mark.parametrize("words", [50, 120, 900])
+def test_fresh_humans_are_flagged_at_the_stated_rate_at_any_length(judge, words):
+    texts = [writers.human(words, [words, at]) for at in range(200)]
+    flagged = sum(each.verdict == "machine" for each in judge.judge(texts))
+    assert flagged > 0 and binomtest(flagged, 200, 0.05, "greater").pvalue > 0.01
+
+
+def test_verdicts_come_in_order_and_say_when_they_abstain(judge):
+    texts = [writers.machine(60, 0), "", "So it is.", "你好，世界。" * 30, "x[0]+={};\n" * 40]
+    found = list(judge.judge(texts))
+    assert [each.id for each in found] == list("01234")
+    assert [each.verdict for each in found] == [
+        "machine",
+        *["too_short"] * 2,
+        *["out_of_range"] * 2,
+    ]
+    assert all(each.p_value is None and each.score is None for each in found[1:])
+    assert not cache_dir().exists()
+
+
+def test_a_long_document_is_read_to_its_end(judge):
+    verdict = one(judge, text := writers.human(1500, 5))
+    assert " ".join(each.text for each in verdict.passages) == text
+    assert all(each.score is not None for each in verdict.passages)
+    assert verdict.n_tokens > 1450
+
+
+def test_only_the_machine_passage_drives_a_mixed_document(judge, made):
+    size = int(made.window * 0.86)
+    parts = [writers.human(size, 1), writers.human(size, 2), writers.machine(size, 3)]
+    verdict = one(judge, ". ".join(parts))
+    assert verdict.verdict == "machine"
+    assert [each.text for each in verdict.passages if each.flagged] == parts[2:]
+
+
+def test_layout_and_disguise_do_not_move_a_verdict(judge):
+    text = writers.human(150, 7) + ' "it\'s so"'
+    forms = [
+        textwrap.fill(text, 60).replace("\n", "\r\n"),
+        "\ufeff" + text.replace("'", "’").replace('"', "“"),
+        text.replace("o", "о").replace(" ", " \u200b "),
+    ]
+    clean, *others = judge.judge([text, *forms])
+    assert [each.score for each in others] == pytest.approx([clean.score] * 3, abs=1e-5)
+    assert others[2].hidden_characters["о"] == text.count("o")
+
+
+@given(st.lists(st.sampled_from(["the ", "It is. ", "你", "x" * 90, " so"]), max_size=150))
+def test_windows_hold_everything_once_and_none_is_too_long(parts):
+    text = " ".join("".join(parts).split())
+    windows = split(text, BACKBONE, 40)
+    assert "".join(each.text for each in windows).replace(" ", "") == text.replace(" ", "")
+    assert all(len(each.ids) <= 40 and text.startswith(each.text, each.start) for each in windows)
+
+
+def test_a_string_is_a_text_and_a_path_is_a_file(made, tmp_path):
+    (essay := tmp_path / "essay.txt").write_text(writers.machine(60, 0))
+    found = detect([essay, str(essay)[-20:]], calibration=made)
+    assert [(each.id, each.verdict) for each in found] == [
+        (str(essay), "machine"),
+        ("1", "too_short"),
+    ]
+
+
+def test_the_file_is_versioned_and_holds_no_text(made, tmp_path):
+    made.save(path := tmp_path / "made.json")
+    assert Calibration.load(path) == made
+    written = path.read_text()
+    assert not any(text[:20] in written for text in REFERENCES)
+    path.write_text(json.dumps(json.loads(written) | {"version": 2}))
+    with pytest.raises(AigtError, match="format version 2"):
+        Calibration.load(path)
+
+
+def test_a_calibration_refuses_another_pipeline(made, tmp_path):
+    for options, cause in [
+        ({"model": tiny.save(tmp_path / "other", seed=1)}, "differs in its weights"),
+        (
+            {"model": tiny.save(tmp_path / "relu", activation_function="relu")},
+            "activation_function",
+        ),
+        ({"detector": "temptest"}, "not temptest"),
+        ({"precision": "bfloat16"}, "setting precision"),
+        ({"fpr": 0.001}, "needs 999"),
+        ({"fpr": 1}, "such as 0.01"),
+    ]:
+        with pytest.raises(AigtError, match=cause):
+            Judge(made, **options)
+
+
+def test_too_few_references_are_refused_with_the_count_that_is_needed(tiny_model):
+    with pytest.raises(AigtError, match="at least 99 distinct texts, and there are 50"):
+        calibrate(REFERENCES[:50] * 3, model="no model is loaded")
+    short = [writers.human(20, seed) for seed in range(30)]
+    with pytest.raises(AigtError, match=r"19 texts of more than 40 tokens, and there are 5"):
+        calibrate(short + REFERENCES[:5], fpr=0.05, detector="temptest", model=tiny_model)
