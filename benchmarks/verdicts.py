@@ -1,9 +1,11 @@
 """`aigt detect` with its defaults, on text that neither trained its head nor calibrated it.
 
     python benchmarks/verdicts.py [SET...]
+    python benchmarks/verdicts.py halves
 
 It reads MAGE's TB7, Liang et al.'s essays, and M4's and RAID's other languages and code from
 AIGT_DATA_DIR. A text that shares twelve words in a row with the built-in rows is left out.
+`halves` calibrates on half of a domain's unused human texts, and judges the other half.
 """
 
 import json
@@ -14,7 +16,7 @@ import pandas as pd
 from builtin import corpus
 from scipy.stats import binomtest
 
-from aigt_plugin import Judge
+from aigt_plugin import Judge, calibrate
 from aigt_plugin.corpora import FileSpec, Library
 from aigt_plugin.locations import data_dir
 
@@ -51,7 +53,22 @@ def summary(verdicts):
     )
 
 
+def halves():
+    sources, used = corpus.read_sources(data_dir()), {text[:60] for text in corpus.table().text}
+    for name, count, most in (("Yelp", 600, 512), ("Creative", 240, 128)):
+        unused = pd.Series([each.human for key, each in sources[name].items() if key not in used])
+        texts = unused.sample(count, random_state=0).str.split().str[:400].str.join(" ")
+        made = calibrate(texts[::2], fpr=0.05, max_tokens=most)
+        found = [each for each in Judge(made).judge(texts[1::2]) if each.p_value is not None]
+        windows = pd.Series([len(each.passages) for each in found])
+        for _, own in pd.Series([each.verdict for each in found]).groupby(windows > 1):
+            size = windows[own.index].mean()
+            print(f"{name}, {size:.1f} windows of up to {made.window} tokens: {summary(own)}")
+
+
 def main(names):
+    if names == ["halves"]:
+        return halves()
     judge, known = Judge(), set().union(*map(runs, corpus.table().text))
     for name, rows in sets():
         if name in names or not names:

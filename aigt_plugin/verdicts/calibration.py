@@ -27,6 +27,8 @@ class Calibration(Schema):
     format: Literal["aigt-calibration"] = "aigt-calibration"
     version: Literal[1] = 1
     fpr: float = Field(gt=0, lt=1)
+    margin: float = Field(default=1, ge=1)
+    """Multiplies each p-value, where the texts to be judged may be unlike the references."""
     description: str
     """What the references were, in the words of whoever made it."""
     texts: int
@@ -64,9 +66,9 @@ class Calibration(Schema):
         return min(map(len, self.scores.values()))
 
     def require_enough(self, fpr: float) -> None:
-        if self.fewest < texts_needed(fpr):
+        if self.fewest < (needed := texts_needed(fpr / self.margin)):
             raise AigtError(
-                f"A false-positive rate of {percent(fpr)} needs {texts_needed(fpr):,} reference "
+                f"A false-positive rate of {percent(fpr)} needs {needed:,} reference "
                 f"texts of each length, and this calibration has {self.fewest:,} of its longest. "
                 "Raise the rate, or make a calibration for it with `aigt calibrate`."
             )
@@ -75,7 +77,8 @@ class Calibration(Schema):
         """The larger of the p-values at the next shorter length and the next longer one."""
         shorter = max((each for each in self.scores if each <= tokens), default=min(self.scores))
         longer = min((each for each in self.scores if each >= tokens), default=self.window)
-        return max(p_value(self._ascending[each], score) for each in (shorter, longer))
+        larger = max(p_value(self._ascending[each], score) for each in (shorter, longer))
+        return min(self.margin * larger, 1.0)
 
     @cached_property
     def _ascending(self) -> dict[int, np.ndarray]:

@@ -112,8 +112,8 @@ class Judge:
         made = self.calibration
         return (
             f"Scored by {made.detector} on {made.backbone}, against {made.texts:,} human texts: "
-            f"{made.description}. About {percent(self.fpr)} of human writing like that is "
-            "flagged. Other kinds of writing may be flagged more often."
+            f"{made.description}. At most about {percent(self.fpr)} of human writing like "
+            "that is flagged. Other kinds of writing may be flagged more often."
         )
 
     def judge(self, documents: Given | Iterable[Given]) -> Iterator[Verdict]:

@@ -13,6 +13,8 @@ from aigt_plugin.settings import Settings
 from aigt_plugin.verdicts import calibration
 
 LICENCE = "CC BY-SA 4.0, as part of its training data is."
+# In the selection folds, a domain that was left out had over twice the stated rate.
+MARGIN = 2.0
 REFERENCES = (
     "English news, encyclopaedia articles, stories, reviews and scientific abstracts "
     "(XSum, SQuAD, WritingPrompts, Yelp, arXiv, PubMedQA)"
@@ -26,7 +28,7 @@ def main(what):
         made = calibrate(
             texts, description=REFERENCES, precision="float32", store={"enabled": True}
         )
-        made.save(calibration.BUILT_IN)
+        made.model_copy(update={"margin": MARGIN}).save(calibration.BUILT_IN)
     else:
         settings = Settings(detectors=[what], precision="float32")
         resources = Resources(DEFAULT_MODEL, stores=True)

@@ -32,7 +32,7 @@ COLLECTIONS = {
 BASE_MODELS = ("gpt2-xl", "gpt-neo-2.7B", "gpt-j-6B", "gpt-neox-20b", "opt-2.7b")
 CREDIT = {
     "file": "Fast-DetectGPT (Bao et al., 2024), Glimpse (Bao et al., 2025) and BiScope "
-    "(Guo et al., 2024), with human text from XSum, WritingPrompts, SQuAD, PubMedQA, arXiv and Yelp",
+    "(Guo et al., 2024); human text from XSum, WritingPrompts, SQuAD, PubMedQA, arXiv and Yelp",
     "licence": "MIT, MIT and CC BY-SA 4.0; the human texts keep their corpora's terms",
     "official": True,
 }
