@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 
 import regex
@@ -17,14 +18,26 @@ _INVISIBLE = regex.compile(
     rf"(?<!{_LEFTWARD}\P{{L}}{{0,8}}\p{{Bidi_Control}})"
     rf"(?!(?<=\p{{Bidi_Control}})\P{{L}}{{0,8}}{_LEFTWARD})"
 )
+_BLANK = regex.compile(r"[\u115f\u1160\u2800\u3164\uffa0]")
+_HAIRLINE = regex.compile(r"[\u2006\u200a](?<=\p{Ll}.)(?=\p{Ll})")
+# Roman numerals inside a word, and look-alikes of the full stop and the comma.
+_STAND_IN = regex.compile(
+    r"(?<=[a-zA-Z])[\u2160-\u217f]+|[\u2160-\u217f]+(?=[a-z])|\u2024|(?<=\w)\u201a"
+)
+# Composing a run of accents takes quadratic time, and Unicode itself suggests this limit.
+_TOO_MANY_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
 # Ligatures, and full-width and mathematical letters and digits.
 _STYLED = regex.compile(r"[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\p{Dt=Font}]")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _LATIN = regex.compile(r"\p{Latin}")
-_OTHER_SCRIPT = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]")
+# Phonetic letters and small capitals are Latin to Unicode, and are in no English word.
+_OTHER_SCRIPT = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]|[\u0250-\u02af\u1d00-\u1d2b]")
 # In English these are symbols, as in the names of proteins. Omicron is not one.
 _SYMBOL = regex.compile(r"[\u03b1-\u03be\u03c0-\u03c9]")
 _DISGUISED_SYMBOL = regex.compile(rf"(?<=\p{{Ll}}){_SYMBOL.pattern}(?=\p{{Ll}})")
+
+# Fewer words than this with a strange letter may be notation or slips of the keyboard.
+_AN_ATTACK = 3
 
 # What a word processor puts in place of typed punctuation.
 _TYPED = str.maketrans(
@@ -50,19 +63,41 @@ def normalize(text: str) -> str:
 def unmask(text: str) -> tuple[str, Counter[str]]:
     """The normalised text, and how often each invisible or disguised character was in it."""
     found: Counter[str] = Counter()
-    if not (text.isascii() and text.isprintable()):
-        found.update(_INVISIBLE.findall(text))
-        text = _INVISIBLE.sub("", text) if found else text
+
+    def undone(pattern: regex.Pattern[str], text: str, plain: Callable[[str], str]) -> str:
+        found.update("".join(pattern.findall(text)))
+        return pattern.sub(lambda match: plain(match[0]), text)
+
     latin = True
-    if not text.isascii():
-        text = _STYLED.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-        text = unicodedata.normalize("NFC", text)
-        others = [letter for letter in _OTHER_SCRIPT.findall(text) if not _twin(letter)]
-        if latin := len(_LATIN.findall(text)) > len(others):
-            text = _undisguised(text, found).translate(_TYPED)
+    if text.isascii():
+        text = text if text.isprintable() else undone(_INVISIBLE, text, lambda _: "")
+    else:
+        text = undone(_INVISIBLE, undone(_BLANK, text, lambda _: " "), lambda _: "")
+        if len(_HAIRLINE.findall(text)) < text.count(" "):
+            text = undone(_HAIRLINE, text, lambda _: "")
+        text = _STYLED.sub(lambda match: _plain(match[0]), text)
+        text = unicodedata.normalize("NFC", _TOO_MANY_MARKS.sub(r"\1", text))
+        if latin := _mainly_latin(text):
+            text = _undisguised(undone(_STAND_IN, text, _plain), found)
+            # A joiner that a disguised letter sheltered is now beside a Latin one.
+            text = undone(_INVISIBLE, text, lambda _: "").translate(_TYPED)
+            text = unicodedata.normalize("NFC", text)
     if latin and "--" in text:
         text = _TYPED_DASH.sub(" - ", text)
     return " ".join(text.split()), found
+
+
+def _plain(styled: str) -> str:
+    return unicodedata.normalize("NFKC", styled).replace("\u201a", ",")
+
+
+def _mainly_latin(text: str) -> bool:
+    """Letters that may be disguises count only in a word that is surely foreign."""
+    strange = set(_OTHER_SCRIPT.findall(text))
+    real = {letter for letter in strange if not _twin(letter)}
+    words = _WORD.findall(text) if real else ()
+    foreign = sum(letter in strange for w in words if not real.isdisjoint(w) for letter in w)
+    return len(_LATIN.findall(text)) > foreign
 
 
 @cache
@@ -82,7 +117,8 @@ def _undisguised(text: str, found: Counter[str]) -> str:
     """Latin words get their own letters back. A word of another script stays as it is."""
     if not _OTHER_SCRIPT.search(text):
         return text
-    symbols = set(_SYMBOL.findall(text)) - set(_DISGUISED_SYMBOL.findall(text))
+    inside = Counter(_DISGUISED_SYMBOL.findall(text))
+    symbols = {letter for letter in _SYMBOL.findall(text) if inside[letter] < _AN_ATTACK}
     words = list(_WORD.finditer(text))
     strange = [_OTHER_SCRIPT.findall(word[0]) for word in words]
     foreign = [any(c in symbols or not _twin(c) for c in letters) for letters in strange]
@@ -94,9 +130,9 @@ def _undisguised(text: str, found: Counter[str]) -> str:
     for order in (suspect, reversed(suspect)):
         real.update(at for at in order if at not in mixed and (at - 1 in real or at + 1 in real))
     characters = list(text)
-    for at in suspect if mixed else ():
+    for at in suspect if len(mixed) >= _AN_ATTACK else sorted(mixed):
         if at not in real:
             found.update(strange[at])
             twins = {ord(letter): _twin(letter) for letter in strange[at]}
             characters[slice(*words[at].span())] = words[at][0].translate(twins)
-    return unicodedata.normalize("NFC", "".join(characters))
+    return "".join(characters)

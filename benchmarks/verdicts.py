@@ -69,7 +69,7 @@ def halves():
 def main(names):
     if names == ["halves"]:
         return halves()
-    judge, known = Judge(), set().union(*map(runs, corpus.table().text))
+    judge, known = Judge(store={"enabled": True}), set().union(*map(runs, corpus.table().text))
     for name, rows in sets():
         if name in names or not names:
             fresh = rows[[known.isdisjoint(runs(text)) for text in rows.text]]

@@ -63,11 +63,25 @@ def test_typesetting_is_undone(typeset, typed):
         "We love it 👨\u200d👩\u200d👧 ❤\ufe0f 👩🏽\u200d🚀",
         "TNFα binds the α-helix at 5 μm; ρ and ν are small, and x² is not.",
         "The banner of the СССР said мир, and the poet wrote: а я сор.",
+        "Let ρ be the density; then kρx is the force on it.",
         "Işık, Straße, ångström and naïve are Latin.",
     ],
 )
 def test_real_writing_is_unharmed(real):
     assert unmask(real) == (real, {})
+
+
+@pytest.mark.parametrize(
+    ("letter", "disguise"),
+    [
+        *zip("icg.,", "\u2170\u217d\u0261\u2024\u201a", strict=True),
+        *[("ai", "a\u200ai"), (" ", "\u3164"), (" ", "\u2800"), ("o", "\u0585\u200c")],
+    ],
+)
+def test_rarer_disguises_are_undone_and_counted(letter, disguise):
+    plain = "The girl said nothing, again. Such good coffee is rare in this city."
+    text, found = unmask(plain.replace(letter, disguise))
+    assert text == plain and found
 
 
 def test_a_quotation_survives_beside_an_attack():

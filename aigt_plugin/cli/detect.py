@@ -40,7 +40,7 @@ def detect(
     """
     from aigt_plugin.documents import Document, read_documents
 
-    names, settings = sources_and_settings(sources)
+    names, settings = sources_and_settings(sources, "detector")
     if html is not None:
         if html.suffix.lower() not in (".html", ".htm") or html.is_dir():
             raise AigtError(f"--html takes the page's name, which ends in .html (got {html}).")
@@ -61,7 +61,7 @@ def detect(
     from aigt_plugin.verdicts.page import write_page
 
     judge = Judge(calibration, fpr=fpr, model=model, device=device, shade=bool(html), **settings)
-    verdicts = printed(judge.judge(readable()), form)
+    verdicts = printed(judge.judge(readable()), form, to_the_end=html is not None)
     if html is None:
         deque(verdicts, 0)
     else:

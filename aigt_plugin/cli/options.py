@@ -67,10 +67,20 @@ def settings_from(words: Sequence[str]) -> dict[str, Any]:
     return settings
 
 
-def sources_and_settings(words: Sequence[str] | None) -> tuple[list[str], dict[str, Any]]:
+def sources_and_settings(
+    words: Sequence[str] | None, *also: str
+) -> tuple[list[str], dict[str, Any]]:
     """For a command with any number of sources, among which the settings arrive."""
+    from aigt_plugin.settings import Settings
+
     sources, flags, remaining = [], [], iter(words or ())
     for word in remaining:
+        name = word[2:].partition("=")[0].partition(".")[0].replace("-", "_")
+        if word.startswith("-") and word != "-" and name not in {*Settings.model_fields, *also}:
+            raise AigtError(
+                f"{word} is neither an option (see --help) nor a setting. "
+                f"The settings are {', '.join(Settings.model_fields)}."
+            )
         if word.startswith("--"):
             flags += [word] if "=" in word else [word, *islice(remaining, 1)]
         else:

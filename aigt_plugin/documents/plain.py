@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from html.parser import HTMLParser
 from itertools import count
 
+from lxml import etree
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
@@ -17,6 +17,8 @@ from aigt_plugin.errors import AigtError
 _FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+) *\n(?:#.*\n)*[\w-]+ *[:=].*\n(?:.*\n)*?(?:\1|\.\.\.) *$", re.MULTILINE
 )
+_LONE_TAG = re.compile(r"</?(\w+)\b[^>]*>")
+_JSON_OBJECT = re.compile(r'\s*\[?\s*\{\s*"[^"\n]*"\s*:')
 _PROSE_FENCES = ("", "text", "txt", "plain", "plaintext")
 _INLINE_TAGS = ("a", "b", "code", "em", "i", "mark", "s", "span", "strong", "sub", "sup", "u")
 
@@ -37,7 +39,9 @@ def _decoded(content: bytes, name: str) -> str:
 
 
 def read_text(content: bytes, name: str) -> str:
-    return unwrap(_decoded(content, name))
+    if _JSON_OBJECT.match(text := _decoded(content, name)):
+        raise AigtError(f"{name}: this is JSON, not prose; give its kind, as in --kind jsonl")
+    return unwrap(text)
 
 
 def read_markdown(content: bytes, name: str) -> str:
@@ -74,26 +78,16 @@ def _prose(tokens: Iterable[Token]) -> Iterator[str]:
             case "fence" if token.info.strip().lower() in ("md", "markdown"):
                 yield from _prose(t for t in _parsed(token.content) if t.type != "fence")
             case "html_block" | "html_inline":
-                yield _Visible(token.content).text
+                yield _visible(token.content)
 
 
-class _Visible(HTMLParser):
-    """The text that a browser shows for a piece of HTML."""
-
-    def __init__(self, html: str) -> None:
-        super().__init__()
-        self._parts: list[str] = []
-        self.feed(html)
-        self.close()
-        self.text = "".join(self._parts)
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag not in _INLINE_TAGS:
-            self._parts.append("\n")
-
-    def handle_data(self, data: str) -> None:
-        if self.cdata_elem not in ("script", "style"):
-            self._parts.append(data)
+def _visible(html: str) -> str:
+    """The text of a piece of HTML, which may be a lone opening or closing tag."""
+    if (tag := _LONE_TAG.fullmatch(html)) is not None:
+        return "" if tag[1].lower() in _INLINE_TAGS else "\n"
+    root = etree.HTML(f"<body>{html}", etree.HTMLParser(remove_comments=True, huge_tree=True))
+    etree.strip_elements(root, "script", "style", with_tail=False)
+    for element in root.iterfind("body//*"):
+        if element.tag not in _INLINE_TAGS:
+            element.text, element.tail = f"\n{element.text or ''}", f"\n{element.tail or ''}"
+    return "".join(root.itertext())

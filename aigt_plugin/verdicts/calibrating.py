@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,12 @@ import numpy as np
 
 from aigt_plugin.corpora.rows import content_hash
 from aigt_plugin.detectors import Resources
+from aigt_plugin.engine import Backbone
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_DETECTOR, DEFAULT_FPR, DEFAULT_MODEL
 from aigt_plugin.measures.conformal import texts_needed
-from aigt_plugin.normalize import normalize
 from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
-from aigt_plugin.verdicts.inputs import Given, documents_of
+from aigt_plugin.verdicts.inputs import Given, as_judged, documents_of
 from aigt_plugin.verdicts.likeness import Range
 from aigt_plugin.verdicts.pipeline import Pipeline
 from aigt_plugin.verdicts.windows import FEWEST_TOKENS, Window, split
@@ -25,8 +26,9 @@ MOST_TEXTS = 20_000
 
 # Each is about a quarter more than the one before.
 _LENGTHS = (16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 160, 200, 256, 320, 400, 512)
-# The longest length must still be typical of the references.
-_SHARE_AT_LONGEST = 1 / 3
+# A length is used if a third of the references reach it. With just the count that the rate needs,
+# one ordinary window would clear any long document, so there should be this many times as many.
+_SPARE = 3
 
 
 def calibrate(
@@ -54,32 +56,26 @@ def calibrate(
     if most <= FEWEST_TOKENS:
         raise AigtError(f"A verdict needs a max_tokens, and a context, above {FEWEST_TOKENS}.")
 
-    def opening(text: str, start: int = 0) -> Window:
-        text = backbone.opening(text[start:], most)
-        return Window(start, text, backbone.encode([text], most)[0].ids)
-
-    usable = {text: first for text in texts if len((first := opening(text)).ids) > FEWEST_TOKENS}
+    openings = {text: _opening(text, backbone, most) for text in texts}
+    usable = {text: first for text, first in openings.items() if len(first.ids) > FEWEST_TOKENS}
     _require(len(usable), needed, fpr, f"texts of more than {FEWEST_TOKENS} tokens")
     kind = Range.of(list(usable.values()), backbone)
-    usable = {text: first for text, first in usable.items() if kind.holds(first)}
-    _require(len(usable), needed, fpr, "texts that are long enough and of one kind")
-    if left := len(texts) - len(usable):
+    counts = np.array([len(first.ids) for first in usable.values() if kind.holds(first)])
+    enough = max(needed, len(counts) / 3, min(_SPARE * needed, 0.9 * len(counts)))
+    reached = [each for each in _LENGTHS if (counts >= each).sum() >= enough]
+    window = max(reached, default=FEWEST_TOKENS)
+
+    passages = []
+    for text in usable:
+        # Any window of a document may be judged, so any may be its reference.
+        if own := kind.judged(split(text, backbone, window)):
+            passages.append(list(own.values())[content_hash(text) % len(own)])
+    _require(len(passages), needed, fpr, "texts that are long enough and of one kind")
+    if left := len(texts) - len(passages):
         logger.warning("%d texts are left out: too short, or unlike the rest.", left)
 
-    counts = np.array([len(first.ids) for first in usable.values()])
-    enough = max(needed, _SHARE_AT_LONGEST * len(counts))
-    lengths = [length for length in _LENGTHS if (counts >= length).sum() >= enough]
-    passages = []
-    for text, first in usable.items():
-        # Any window of a document may be judged, so any may be its reference.
-        starts = [window.start for window in split(text, backbone, lengths[-1])]
-        drawn = starts[: content_hash(text) % len(starts) + 1]
-        later = (opening(text, start) for start in reversed(drawn[1:]))
-        passages.append(next((each for each in later if len(each.ids) >= lengths[-1]), first))
-
-    scores = _scores(pipeline, passages, lengths)
-    scores = {length: each for length, each in scores.items() if len(each) >= needed}
-    _require(len(scores.get(FEWEST_TOKENS, ())), needed, fpr, f"texts that {detector} can score")
+    scores = _scores(pipeline, passages, window, min(enough, len(passages)))
+    _require(min(map(len, scores.values())), needed, fpr, f"texts that {detector} can score")
     return Calibration(
         fpr=fpr,
         description=description or "your own reference texts",
@@ -98,7 +94,7 @@ def _distinct(documents: Given | Iterable[Given]) -> tuple[list[str], np.ndarray
     texts: dict[str, None] = {}
     hashes = set()
     for document in documents_of(documents):
-        texts[text := normalize(document.text)] = None
+        texts[text := as_judged(document)[0]] = None
         hashes |= {content_hash(text), content_hash(document.text)}
         if len(texts) > MOST_TEXTS:
             raise AigtError(f"A calibration takes at most {MOST_TEXTS:,} texts. Give a sample.")
@@ -113,16 +109,28 @@ def _require(found: int, needed: int, fpr: float, what: str) -> None:
         )
 
 
+def _opening(text: str, backbone: Backbone, most: int) -> Window:
+    text = backbone.opening(text, most)
+    return Window(text, backbone.encode([text], most)[0].ids)
+
+
 def _scores(
-    pipeline: Pipeline, passages: Sequence[Window], lengths: Sequence[int]
+    pipeline: Pipeline, passages: Sequence[Window], window: int, enough: float
 ) -> dict[int, tuple[float, ...]]:
-    """Sorted, so that no score can be traced to its writer."""
-    texts = [pipeline.resources.backbone.opening(each.text, lengths[-1]) for each in passages]
+    """By length: the passages longer than the length before, whole or else cut there.
+
+    The last length that has enough of them takes all the longer ones whole, endings included.
+    They are sorted, so that no score can be traced to its writer.
+    """
     counts = np.array([len(each.ids) for each in passages])
-    scored = pipeline.score(texts, lengths, progress=True).machine.values()
+    steps = pairwise([0, *(each for each in _LENGTHS if each <= window)])
+    members = {length: counts > below for below, length in steps if sum(counts > below) >= enough}
+    members[window] = members.pop(max(members))
+    texts = [each.text for each in passages]
+    scored = pipeline.score(texts, list(members), progress=True).machine.values()
     return {
-        length: tuple(np.sort(values[(counts >= length) & ~np.isnan(values)]).tolist())
-        for length, values in zip(lengths, scored, strict=True)
+        length: tuple(np.sort(values[own & ~np.isnan(values)]).tolist())
+        for (length, own), values in zip(members.items(), scored, strict=True)
     }
 
 

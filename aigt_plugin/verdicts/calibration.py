@@ -38,7 +38,7 @@ class Calibration(Schema):
     fingerprint: Fingerprint
     range: Range
     scores: Annotated[dict[int, tuple[FiniteFloat, ...]], Field(min_length=1)]
-    """By a length in tokens, the machine scores of the references that reach it, cut there."""
+    """By a length in tokens, the machine scores of the references that come near it or pass it."""
 
     @classmethod
     def load(cls, where: str | os.PathLike[str] = "builtin") -> Self:
@@ -86,8 +86,10 @@ class Calibration(Schema):
 
 
 def checked_fpr(fpr: float) -> float:
-    if isinstance(fpr, bool) or not isinstance(fpr, int | float) or not 0 < fpr < 0.5:
-        raise AigtError(f"fpr is a share above 0 and under 0.5, such as 0.01 for 1% (got {fpr!r}).")
+    if isinstance(fpr, bool) or not isinstance(fpr, int | float) or not 1e-6 <= fpr < 0.5:
+        raise AigtError(
+            f"fpr is a share from 1e-6 to under 0.5, such as 0.01 for 1% (got {fpr!r})."
+        )
     return fpr
 
 

@@ -1,11 +1,14 @@
-"""Documents as Python callers give them."""
+"""Documents as Python callers give them, and as they are scored."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from aigt_plugin.documents import MAX_CHARACTERS, Document, Unreadable, read_documents
+from aigt_plugin.documents.wrapping import unwrap
 from aigt_plugin.errors import AigtError
+from aigt_plugin.normalize import unmask
 from aigt_plugin.protocol.inputs import checked_text
 
 Given = str | os.PathLike[str] | Document | Unreadable
@@ -32,3 +35,8 @@ def documents_of(given: Given | Iterable[Given]) -> Iterator[Document]:
             raise AigtError(f"documents[{position}] has over {MAX_CHARACTERS:,} characters.")
         else:
             yield Document(str(position), each)
+
+
+def as_judged(document: Document) -> tuple[str, Counter[str]]:
+    """The text without its layout, from a file, a cell or a string alike, and what it hid."""
+    return unmask(unwrap(document.text.replace("\r\n", "\n")))

@@ -13,13 +13,12 @@ from aigt_plugin.detectors import Resources
 from aigt_plugin.documents import Document
 from aigt_plugin.errors import AigtError
 from aigt_plugin.measures.conformal import combined
-from aigt_plugin.normalize import unmask
 from aigt_plugin.settings import Settings
 from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
-from aigt_plugin.verdicts.inputs import Given, documents_of
+from aigt_plugin.verdicts.inputs import Given, as_judged, documents_of
 from aigt_plugin.verdicts.pipeline import Pipeline
 from aigt_plugin.verdicts.shading import Shading, Tokens
-from aigt_plugin.verdicts.windows import FEWEST_TOKENS, Window, split
+from aigt_plugin.verdicts.windows import FEWEST_TOKENS, Window, scored_tokens, split
 
 _CPU_TOKENS, _GPU_TOKENS, _MOST_DOCUMENTS = 8192, 131_072, 512
 _WINDOWS_WORTH_A_BAR = 50
@@ -49,6 +48,8 @@ class Verdict:
     score: float | None
     """The mean of the passages' machine scores, by their tokens."""
     n_tokens: int
+    unjudged_tokens: int
+    """Of a document with a p-value: the tokens in passages that are out of range."""
     passages: list[Passage] = field(repr=False)
     hidden_characters: Counter[str] = field(repr=False)
 
@@ -60,7 +61,8 @@ class _Reading:
     passages: list[Passage]
     hidden: Counter[str]
     judged: list[int]
-    abstention: Kind | None
+    abstention: Kind
+    """The verdict if no window gets a score."""
 
 
 class Judge:
@@ -111,7 +113,8 @@ class Judge:
         """What every verdict rests on, in a sentence."""
         made = self.calibration
         return (
-            f"Scored by {made.detector} on {made.backbone}, against {made.texts:,} human texts: "
+            f"Scored by {made.detector} on {made.backbone}, against {made.texts:,} human texts "
+            f"({made.fewest:,} at its longest length): "
             f"{made.description}. At most about {percent(self.fpr)} of human writing like "
             "that is flagged. Other kinds of writing may be flagged more often."
         )
@@ -128,22 +131,13 @@ class Judge:
         yield from self._verdicts(batch)
 
     def _read(self, document: Document) -> _Reading:
-        made, (text, hidden) = self.calibration, unmask(document.text)
+        made, (text, hidden) = self.calibration, as_judged(document)
         windows = split(text, self._pipeline.resources.backbone, made.window) if text else []
-        judged = [
-            at
-            for at, window in enumerate(windows)
-            if len(window.ids) >= min(made.scores) and made.range.holds(window)
-        ]
-        abstention: Kind | None = None
-        if _scored(windows) < FEWEST_TOKENS:
-            abstention = "too_short"
-        elif 2 * _scored(windows[at] for at in judged) < _scored(windows):
-            abstention = "out_of_range"
+        short = scored_tokens(windows) < FEWEST_TOKENS
+        judged = [] if short else list(made.range.judged(windows))
+        abstention: Kind = "too_short" if short or judged else "out_of_range"
         passages = [Passage(window.text) for window in windows]
-        return _Reading(
-            document.id, windows, passages, hidden, [] if abstention else judged, abstention
-        )
+        return _Reading(document.id, windows, passages, hidden, judged, abstention)
 
     def _verdicts(self, batch: list[_Reading]) -> Iterator[Verdict]:
         pairs = [(each.windows[at], each.passages[at]) for each in batch for at in each.judged]
@@ -162,17 +156,19 @@ class Judge:
     def _verdict(self, reading: _Reading) -> Verdict:
         scored = [at for at in reading.judged if reading.passages[at].score is not None]
         passages, windows = [reading.passages[at] for at in scored], reading.windows
-        kind, p_value, score = reading.abstention or "too_short", None, None
+        kind, p_value, score = reading.abstention, None, None
         if scored:
             windows = [windows[at] for at in scored]
             p_value, driving = combined([each.p_value for each in passages], self.fpr)
             for at in driving:
                 passages[at].flagged = True
-            weights = [_scored([window]) for window in windows]
+            weights = [scored_tokens([window]) for window in windows]
             score = float(np.average([each.score for each in passages], weights=weights))
             kind = "machine" if len(driving) else "not_flagged"
+        tokens = scored_tokens(windows)
+        rest = scored_tokens(reading.windows) - tokens
         return Verdict(
-            reading.id, kind, p_value, score, _scored(windows), reading.passages, reading.hidden
+            reading.id, kind, p_value, score, tokens, rest, reading.passages, reading.hidden
         )
 
 
@@ -180,11 +176,6 @@ def detect(documents: Given | Iterable[Given], **options: Any) -> list[Verdict]:
     """A verdict for each text, or each document under a `Path`. The options are `Judge`'s."""
     read = list(documents_of(documents))
     return list(Judge(**options).judge(read))
-
-
-def _scored(windows: Iterable[Window]) -> int:
-    """A window's first token is only context."""
-    return sum(len(window.ids) - 1 for window in windows)
 
 
 def _made_for(what: str) -> AigtError:

@@ -9,12 +9,14 @@ import numpy as np
 
 from aigt_plugin.engine import Backbone
 from aigt_plugin.schema import Schema
-from aigt_plugin.verdicts.windows import Window
+from aigt_plugin.verdicts.windows import Window, scored_tokens
 
 # A token this widespread is a function word, and tells nothing of any one reference.
 _COMMON_SHARE, _COMMON_COUNT = 0.1, 10
 _LIMIT_QUANTILE, _LIMIT_MARGIN = 0.01, 0.75
 _LONGER_TOKENS_ALLOWED = 1.5
+_STRAY = 0.35
+_SHORTEST_WINDOW = 16
 
 
 class Range(Schema):
@@ -38,7 +40,9 @@ class Range(Schema):
         }
         traits = np.array([_traits(window, common) for window in references])
         medians = np.median(traits, axis=0)
-        lowest = np.quantile([_likeness(each, medians) for each in traits], _LIMIT_QUANTILE)
+        likeness = np.array([_likeness(each, medians) for each in traits])
+        # A few stray files among the references must not widen the range to their own kind.
+        lowest = np.quantile(likeness[likeness >= _STRAY * np.median(likeness)], _LIMIT_QUANTILE)
         return cls(
             common_tokens=tuple(sorted(common)),
             medians=medians.tolist(),
@@ -47,6 +51,15 @@ class Range(Schema):
 
     def holds(self, window: Window) -> bool:
         return _likeness(_traits(window, self._common), np.array(self.medians)) >= self.limit
+
+    def judged(self, windows: Sequence[Window]) -> dict[int, Window]:
+        """By position, a document's windows that are in range: none, unless they are most of it."""
+        own = {
+            at: each
+            for at, each in enumerate(windows)
+            if len(each.ids) >= _SHORTEST_WINDOW and self.holds(each)
+        }
+        return own if 2 * scored_tokens(own.values()) >= scored_tokens(windows) else {}
 
     @cached_property
     def _common(self) -> frozenset[int]:

@@ -26,7 +26,10 @@ class Shading:
         self._backbone = pipeline.resources.backbone
         own = pipeline.member.detector
         shared = {"precision", "max_tokens", "second_model", "temperature"}
-        self._settings = Settings.layered(pipeline.settings.model_dump(include=shared))
+        self._settings = Settings.layered(own.settings.model_dump(include=shared))
+        if isinstance(self._settings.temperature, tuple):
+            first = {"temperature": self._settings.temperature[0]}
+            self._settings = self._settings.model_copy(update=first)
         self._temptest = temptest(self._settings, pipeline.resources).columns | {"rank"}
         self._pawn = own if type(own) is Pawn else None
         if self._pawn is None:

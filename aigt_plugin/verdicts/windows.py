@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,17 +17,15 @@ _BREAKS = (re.compile(r"[.!?][\"')\]]* |[\u3002\uff01\uff1f]"), re.compile(" "))
 
 
 class Window(NamedTuple):
-    start: int
-    """In characters of the normalised text."""
     text: str
     ids: list[int]
 
 
-def split(text: str, backbone: Backbone, most: int, start: int = 0) -> list[Window]:
+def split(text: str, backbone: Backbone, most: int) -> list[Window]:
     """Windows of at most `most` tokens, which between them hold every word once."""
     ids = backbone.tokenize([text])[0]
     if len(ids) <= most or len(text) < 2:
-        return [Window(start, text, ids)]
+        return [Window(text, ids)]
     count = min(math.ceil(len(ids) / (most * (1 - _SLACK))), len(text))
     step = len(text) / count
     cuts = [_near(text, round(step * at), int(step * _SLACK)) for at in range(1, count)]
@@ -34,8 +33,13 @@ def split(text: str, backbone: Backbone, most: int, start: int = 0) -> list[Wind
         window
         for begin, end in pairwise([0, *cuts, len(text)])
         if (part := text[begin:end].strip())
-        for window in split(part, backbone, most, start + text.index(part, begin))
+        for window in split(part, backbone, most)
     ]
+
+
+def scored_tokens(windows: Iterable[Window]) -> int:
+    """A window's first token is only context."""
+    return sum(len(window.ids) - 1 for window in windows)
 
 
 def _near(text: str, place: int, reach: int) -> int:

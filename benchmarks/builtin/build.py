@@ -28,7 +28,7 @@ def main(what):
         made = calibrate(
             texts, description=REFERENCES, precision="float32", store={"enabled": True}
         )
-        made.model_copy(update={"margin": MARGIN}).save(calibration.BUILT_IN)
+        made.model_copy(update={"margin": MARGIN, "settings": {}}).save(calibration.BUILT_IN)
     else:
         settings = Settings(detectors=[what], precision="float32")
         resources = Resources(DEFAULT_MODEL, stores=True)

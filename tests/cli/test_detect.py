@@ -40,7 +40,7 @@ def test_an_unreadable_file_is_named_and_the_others_are_scored(school, tmp_path)
     first, last = map(json.loads, done.stdout.splitlines())
     assert done.exit_code == 1 and "b.pdf" in done.stderr and "against 60 human" in done.stderr
     assert (first["id"], first["verdict"]) == (str(tmp_path / "a.txt"), "machine")
-    assert first["passages"][0]["text"] == MACHINE and first["p_value"] <= 0.05
+    assert " ".join(each["text"] for each in first["passages"]) == MACHINE and first["p_value"] <= 0.05
     assert (last["verdict"], last["p_value"], last["score"]) == ("too_short", None, None)
 
 
@@ -81,7 +81,7 @@ def test_the_page_shades_each_token_and_keeps_markup_as_text(school, tmp_path):
     aigt("detect", table, *school, "--html", tmp_path / "page.html")
     page = Page((tmp_path / "page.html").read_text("utf-8"))
     assert not {tag for tag, _ in page.tags} & {"script", "img", "link"}
-    for text in ("<script>go()</script> é", "<img src=x>", MACHINE, "U+200B zero width space"):
+    for text in ("<script>go()</script> é", "<img src=x>", MACHINE[:60], "U+200B zero width space"):
         assert text in page.text
     assert sum(given.get("class", "")[:4] in ("r0 t", "r1 t") for _, given in page.tags) > 55
 
@@ -97,3 +97,16 @@ def test_an_output_never_replaces_a_document(school, tmp_path):
 def test_help_loads_no_heavy_library():
     code = "import sys, aigt_plugin.cli; print({'torch', 'pandas', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_piped_rows_are_not_scored_as_one_text(school):
+    rows = json.dumps({"text": MACHINE}) + "\n"
+    done = aigt("detect", *school, stdin=rows)
+    assert done.exit_code == 1 and "--kind jsonl" in done.stderr
+    assert "machine" in aigt("detect", *school, "--kind", "jsonl", stdin=rows).stdout
+
+
+@pytest.mark.parametrize("word", ["-o", "--json", "--shade=1"])
+def test_an_unknown_option_is_called_one(word):
+    with pytest.raises(AigtError, match="neither an option"):
+        aigt("detect", word)

@@ -100,9 +100,9 @@ def test_training_finds_scikit_learn_s_ridge_solution(backbone):
 @pytest.mark.parametrize(
     ("generator", "expert"),
     [
-        *((name, 1) for name in ("gpt2-xl", "gpt_j", "opt_13b", "65B", "davinci", "mpt", "cohere")),
+        *((name, 1) for name in ("gpt2-xl", "gpt_j", "opt_13b", "65B", "davinci", "mpt")),
         *((name, 0) for name in ("gpt-3.5-trubo", "text-davinci-003", "llama-chat", "bloomz")),
-        *((name, 0) for name in ("opt_iml_30b", "claude-3-opus", "gpt4", "my model")),
+        *((name, 0) for name in ("opt_iml_30b", "claude-3-opus", "mistral-large", "my model")),
     ],
 )
 def test_a_base_model_s_text_trains_only_the_second_expert(generator, expert):
@@ -138,3 +138,9 @@ def test_a_built_in_head_is_small_credits_its_data_and_is_for_gpt2(name):
     assert "gpt-4" in config.seen["generator"] and "pubmed" in config.seen["domain"]
     scorer = Scorer(detectors=name, head="builtin", device="cpu")
     assert np.isfinite(scorer.score(tiny.TEXTS[1:2])[name]).all()
+
+
+def test_a_head_reads_text_as_it_was_trained_to(backbone, folder, tmp_path):
+    train(backbone, normalize=False).save(tmp_path)
+    texts = [FRESH.texts[0], FRESH.texts[0].replace(" ", "  ")]
+    assert np.ptp(scores(backbone, folder, texts)) == 0 < np.ptp(scores(backbone, tmp_path, texts))

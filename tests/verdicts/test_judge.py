@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from aigt_plugin import AigtError, Judge, calibrate, detect
+from aigt_plugin.corpora.rows import content_hash
 from aigt_plugin.engine import Backbone
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.verdicts import Calibration
@@ -36,17 +37,34 @@ def one(judge, text):
 
 
 def test_a_p_value_is_the_rank_among_references_cut_to_the_text_s_length(tiny_model):
-    references, text = [writers.human(48, seed) for seed in range(39)], writers.human(42, 99)
+    references, text = [writers.human(78, seed) for seed in range(39)], writers.human(42, 99)
     made = calibrate(references, fpr=0.1, detector="log_likelihood", model=tiny_model)
 
     def likelihood(text):
-        return oracle.statistics(writers.MODEL, writers.TOKENIZER(text)["input_ids"][:40])[
-            "log_prob"
-        ].mean()
+        ids = writers.TOKENIZER(text)["input_ids"][:25]
+        return oracle.statistics(writers.MODEL, ids)["log_prob"].mean()
 
-    expected = np.array([likelihood(each) for each in references])
-    np.testing.assert_allclose(made.scores[40], np.sort(expected), atol=1e-4)
-    assert made.p_value(likelihood(text), 40) == (1 + (expected >= likelihood(text)).sum()) / 40
+    windows = [split(each, BACKBONE, made.window) for each in references]
+    drawn = [
+        own[content_hash(each) % len(own)] for each, own in zip(references, windows, strict=True)
+    ]
+    expected = np.array([likelihood(each.text) for each in drawn])
+    np.testing.assert_allclose(made.scores[25], np.sort(expected), atol=1e-4)
+    assert made.p_value(likelihood(text), 25) == (1 + (expected >= likelihood(text)).sum()) / 40
+
+
+@pytest.mark.parametrize("words", [70, 300])
+def test_a_closing_formula_that_every_writer_uses_is_not_flagged(tiny_model, words):
+    texts = [f"{writers.human(words, at)} {writers.machine(30, 0)}" for at in range(400)]
+    made = calibrate(texts[:200], fpr=0.05, detector="temptest", model=tiny_model, max_tokens=128)
+    flagged = sum(each.verdict == "machine" for each in Judge(made).judge(texts[200:]))
+    assert flagged <= 20
+
+
+def test_a_few_stray_files_do_not_widen_the_range(tiny_model):
+    code = [f"x[{at}]+={{}};\n" * 30 for at in range(6)]
+    made = calibrate(REFERENCES[:100] + code[:5], fpr=0.05, detector="temptest", model=tiny_model)
+    assert made.texts == 100 and one(Judge(made), code[5]).verdict == "out_of_range"
 
 
 @pytest.mark.parametrize("words", [50, 120, 900])
@@ -101,7 +119,7 @@ def test_windows_hold_everything_once_and_none_is_too_long(parts):
     text = " ".join("".join(parts).split())
     windows = split(text, BACKBONE, 40)
     assert "".join(each.text for each in windows).replace(" ", "") == text.replace(" ", "")
-    assert all(len(each.ids) <= 40 and text.startswith(each.text, each.start) for each in windows)
+    assert all(len(each.ids) <= 40 for each in windows)
 
 
 def test_a_string_is_a_text_and_a_path_is_a_file(made, tmp_path):

@@ -47,6 +47,7 @@ The training rows named no domain or generator.
 |---|---|
 | precision | {{ stage.precision }} |
 | max_tokens | {{ stage.max_tokens }} |
+| normalize | {{ stage.get("normalize", False) }} |
 | training rows too short to use | {{ stage.unscored }} |
 {% for name, value in stage.training.items() if name != "validation_losses" %}
 | {{ name }} | {{ value }} |

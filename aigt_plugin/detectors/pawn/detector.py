@@ -29,6 +29,8 @@ class Pawn(TokenDetector):
         self._given = self._own(settings.head)
         self._start = self._own([settings.init_head] if settings.init_head else [])
         self.learns = not self._given
+        if settings.normalize is None:
+            self._read_as_trained([*self._given.values(), *self._start.values()])
         self.heads: list[Head] = []
         self._elsewhere: list[Head] = []
 
@@ -46,6 +48,18 @@ class Pawn(TokenDetector):
                 )
         return {source: head for source, head in heads.items() if head.config.detector == self.name}
 
+    def _read_as_trained(self, heads: Sequence[Head]) -> None:
+        habits = {head.config.stages[-1].get("normalize", False) for head in heads}
+        if len(habits) > 1:
+            raise AigtError(
+                "Only some of the heads were trained on normalised text. Set normalize."
+            )
+        self.normalizes = next(iter(habits), self.normalizes)
+
+    def _request(self, stage: Stage, start: Head | None) -> Request:
+        settings = self.settings.model_copy(update={"normalize": self.normalizes})
+        return Request(self.name, stage, start, settings, self.resources)
+
     @property
     def _engine(self) -> Engine:
         return self.resources.features(self.settings).engine
@@ -53,7 +67,7 @@ class Pawn(TokenDetector):
     def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
         head = self._initial()
         for index, stage in enumerate(stages):
-            head = Request(self.name, stage, head, self.settings, self.resources).cached()
+            head = self._request(stage, head).cached()
             if head is None:
                 return stages[index:]
         return ()
@@ -62,7 +76,7 @@ class Pawn(TokenDetector):
         if stages:
             head = self._initial()
             for stage in stages:
-                head = Request(self.name, stage, head, self.settings, self.resources).head()
+                head = self._request(stage, head).head()
             assert head is not None
             sources = {"trained by this task": head}
         elif self._start:

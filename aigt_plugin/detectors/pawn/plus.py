@@ -18,7 +18,7 @@ from aigt_plugin.engine import MIDDLE
 # teach a style detector to flag people. They go to an expert of their own.
 _BASE_MODEL = re.compile(
     r"(?!.*(chat|instruct|iml))"
-    r"(gpt-?2|gpt[-_]?(j|neo)|gpt-?3$|davinci|opt[-_]|bloom(?!z)|glm|llama|\d+b$|mpt|mistral|cohere$)",
+    r"(gpt-?2|gpt[-_]?(j|neo)|davinci|opt[-_]|bloom(?!z)|glm130|(llama[-_]?)?\d+b$|(mpt|mistral)$)",
     re.IGNORECASE,
 )
 # The ridge penalty of each expert, over the training rows: tuned models, then base models.

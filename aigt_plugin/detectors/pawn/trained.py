@@ -131,6 +131,7 @@ class Request:
             "some_texts": " ".join(f"{each:016x}" for each in lowest),
             "precision": engine.precision,
             "max_tokens": engine.max_tokens,
+            "normalize": self.settings.normalize,
             "training": training,
         }
         config = HeadConfig(
