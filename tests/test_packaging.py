@@ -20,7 +20,13 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
             for folder in (ROOT / name, site / "aigt_plugin" / "_bundled" / name)
         )
         assert ours == shipped
-    assert (site / "aigt_plugin/detectors/pawn/builtin/pawn/model.safetensors").is_file()
+    for shipped in (
+        "detectors/pawn/builtin/pawn/model.safetensors",
+        "detectors/pawn/builtin/pawn_plus/model.safetensors",
+        "verdicts/builtin.json",
+        "verdicts/page.html.jinja",
+    ):
+        assert (site / "aigt_plugin" / shipped).is_file()
 
     # -S and PYTHONPATH give the dependencies without the development install's own hook.
     code = """

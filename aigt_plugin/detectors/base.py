@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar, cast
 
 import numpy as np
 from torch import Tensor
@@ -84,7 +84,7 @@ class Detector(ABC):
 
     def reading(self, rows: R) -> R:
         """Rows, or a stage, as this detector reads them."""
-        return rows.normalized if self.normalizes else rows
+        return cast(R, rows.normalized) if self.normalizes else rows
 
     def described(self) -> dict[str, Any]:
         """Its entry in a result's provenance."""

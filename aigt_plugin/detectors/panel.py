@@ -145,7 +145,7 @@ class Panel:
         self, texts: Sequence[str], context: np.ndarray, changed: np.ndarray
     ) -> np.ndarray:
         backbone, counts = self.resources.backbone, context.copy()
-        for index in np.flatnonzero(changed & (context > 0)):
+        for index in np.flatnonzero(changed & (context > 0)).tolist():
             opening = normalize(backbone.opening(texts[index], context[index]))
             counts[index] = len(backbone.encode([opening], self.settings.max_tokens)[0].ids)
         return counts

@@ -4,8 +4,9 @@ import copy
 import logging
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from torch import Tensor
 
 from aigt_plugin.engine.backbone import Backbone, Encoded
 from aigt_plugin.engine.identity import Identity
+from aigt_plugin.engine.lanes import lanes_pay, one_lane, two_lanes
 from aigt_plugin.engine.network import Network
 from aigt_plugin.engine.precision import network_for
 from aigt_plugin.engine.progress import Progress
@@ -33,7 +35,7 @@ Results = Iterator[tuple[int, TokenStats]]
 
 
 class Engine:
-    """Memory is bounded by one window of tokenised texts and one batch, whatever the corpus."""
+    """Memory is bounded by one window of tokenised texts and a few batches, whatever the corpus."""
 
     def __init__(
         self,
@@ -109,23 +111,32 @@ class Engine:
             empty |= {name: torch.empty(0, self.width([name])) for name in states}
             yield waiting.pop(), TokenStats(torch.empty(0, dtype=torch.int64), empty)
 
-        # The device works on one batch while the caller reads the one before.
-        running: Results = iter(())
-        while waiting:
-            batch = self._take(waiting, texts)
+        def reduce(batch: list[int], own: Sequence[Network]) -> Callable[[], Results]:
             ids = [texts[index].ids for index in batch]
-            try:
-                values, kept = reduce_batch(networks, ids, statistics, self.compiled, states)
-            except (RuntimeError, MemoryError) as error:
-                self._halve(error, ids)
-                waiting.extendleft(reversed(batch))
-                continue
-            self.tokens_run += values.shape[1]
-            launched = self._unpack(batch, texts, statistics, _fetch(values), kept)
-            del kept
-            yield from running
-            running = launched
-        yield from running
+            values, kept = reduce_batch(own, ids, statistics, self.compiled, states)
+            return partial(self._unpack, batch, texts, statistics, _fetch(values), kept)
+
+        planned, sizes = waiting.copy(), []
+        while planned:
+            sizes.append(sum(len(texts[index].ids) for index in self._take(planned, texts)))
+        lanes = two_lanes if lanes_pay(self.backbone.device, sizes) else one_lane
+        # The device works on the next batch while the caller reads this one.
+        running: deque[tuple[list[int], Future[Callable[[], Results]]]] = deque()
+        with lanes(networks) as submit:
+            while waiting or running:
+                while waiting and len(running) < (4 if lanes is two_lanes else 2):
+                    batch = self._take(waiting, texts)
+                    running.append((batch, submit(partial(reduce, batch))))
+                batch, launched = running.popleft()
+                try:
+                    results = launched.result()
+                except (RuntimeError, MemoryError) as error:
+                    self._halve(error, [texts[index].ids for index in batch])
+                    waiting.extendleft(reversed(batch))
+                    continue
+                self.tokens_run += sum(len(texts[index].ids) for index in batch)
+                yield from results()
+                del launched, results
 
     def _take(self, waiting: deque[int], texts: Sequence[Encoded]) -> list[int]:
         """The longest texts that fit the budget, while padding stays under 4% of the budget."""
@@ -149,7 +160,7 @@ class Engine:
                 f"{self.backbone.device} has no memory for one text of {len(batch[0])} tokens "
                 f"with {self.backbone.name}. Lower max_tokens, or use a smaller model."
             ) from error
-        self.batch_tokens = len(batch) * len(batch[0]) // 2
+        self.batch_tokens = min(self.batch_tokens, len(batch) * len(batch[0]) // 2)
         logger.warning("Out of memory; going on with batches of %d tokens", self.batch_tokens)
 
     def _unpack(

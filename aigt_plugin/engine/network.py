@@ -54,6 +54,15 @@ class Network:
         self.output.register_forward_pre_hook(self._tap)
         self.tiled = self._check(backbone, plain) if tiled is None else tiled
 
+    @cached_property
+    def twin(self) -> "Network":
+        """The same weights in other modules, for another thread."""
+        weights = [*self.model.parameters(), *self.model.buffers()]
+        shared = {id(each): each for each in weights}
+        if isinstance(output := self.output, _Output):
+            shared |= {id(output.matrix): output.matrix, id(output._buffer): output.weight}
+        return copy.deepcopy(self, shared)
+
     def autocast(self) -> AbstractContextManager[Any]:
         """The context in which to call `model` directly."""
         if self.dtype == torch.float32:

@@ -159,7 +159,7 @@ class Judge:
         kind, p_value, score = reading.abstention, None, None
         if scored:
             windows = [windows[at] for at in scored]
-            p_value, driving = combined([each.p_value for each in passages], self.fpr)
+            p_value, driving = combined(np.array([each.p_value for each in passages]), self.fpr)
             for at in driving:
                 passages[at].flagged = True
             weights = [scored_tokens([window]) for window in windows]

@@ -40,7 +40,9 @@ def test_an_unreadable_file_is_named_and_the_others_are_scored(school, tmp_path)
     first, last = map(json.loads, done.stdout.splitlines())
     assert done.exit_code == 1 and "b.pdf" in done.stderr and "against 60 human" in done.stderr
     assert (first["id"], first["verdict"]) == (str(tmp_path / "a.txt"), "machine")
-    assert " ".join(each["text"] for each in first["passages"]) == MACHINE and first["p_value"] <= 0.05
+    assert (
+        " ".join(each["text"] for each in first["passages"]) == MACHINE and first["p_value"] <= 0.05
+    )
     assert (last["verdict"], last["p_value"], last["score"]) == ("too_short", None, None)
 
 

@@ -80,10 +80,10 @@ def test_out_of_memory_halves_the_batch_and_goes_on(backbone, monkeypatch, caplo
     engine, texts = Engine(backbone, precision="float32"), tiny.TEXTS[1:2] * 9
     expected, forward, limit = log_probs(engine, texts), Network.forward, [2]
 
-    def short_of_memory(network, ids, keep):
+    def short_of_memory(network, ids, *rest):
         if len(ids) > limit[0]:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return forward(network, ids, keep)
+        return forward(network, ids, *rest)
 
     monkeypatch.setattr(Network, "forward", short_of_memory)
     with caplog.at_level(logging.WARNING):

@@ -156,5 +156,5 @@ class Trainer:
             pieces = np.cumsum([len(record) for record in records]) // most
             for piece in np.unique(pieces):
                 chosen = [records[each] for each in np.flatnonzero(pieces == piece)]
-                kept = random and [self._kept(len(record), random) for record in chosen]
+                kept = [self._kept(len(record), random) for record in chosen] if random else None
                 yield Batch.of(chosen, needs, self.device, kept), some[pieces == piece]
