@@ -307,3 +307,13 @@ def test_the_card_names_what_the_head_has_seen_as_plain_text(backbone, tmp_path)
     train(backbone, Stage(marked, STAGE.valid)).save(tmp_path)
     card = (tmp_path / "README.md").read_text()
     assert r"- domain: \<b\>a\|b\</b\>, ponds" in card and "| train | 10 | 10 |" in card
+
+
+def test_a_head_that_does_not_say_how_it_read_text_read_it_as_written(backbone, folder, tmp_path):
+    head = Head.load(folder)
+    del head.config.stages[0]["normalize"]
+    head.save(tmp_path)
+    spaced = [text.replace(" ", "  ") for text in FRESH.texts]
+    np.testing.assert_array_equal(
+        scores(backbone, tmp_path, spaced), scores(backbone, folder, spaced, normalize=False)
+    )
