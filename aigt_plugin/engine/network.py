@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
 
 from aigt_plugin.engine.backbone import Backbone, not_causal
+from aigt_plugin.engine.working_copy import working_copy
 from aigt_plugin.errors import AigtError
 
 # Far below any real logit, yet the square of a product of two is still finite in float32.
@@ -37,7 +37,7 @@ class Network:
 
     def __init__(self, backbone: Backbone, dtype: torch.dtype, tiled: bool | None = None) -> None:
         self.dtype, self.device = dtype, backbone.device
-        self.model = _working_copy(backbone.model, dtype)
+        self.model = working_copy(backbone.model, dtype)
         self.output = layer = self.model.get_output_embeddings()
         self.width: int = backbone.model.get_output_embeddings().weight.shape[1]
         self.vocabulary: int = min(
@@ -205,44 +205,3 @@ class _Output(nn.Module):
                 # A CPU rounds the product to a few digits. Left tied, every rank would be too low.
                 torch.add(torch.mm(hidden, matrix.T), _TIE_BREAKS[: len(matrix)], out=out)
         return logits
-
-
-class _Float32(nn.Module):
-    def forward(self, weight: Tensor) -> Tensor:
-        return weight.float()
-
-
-def _working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
-    """New modules around the same weights, but for those that must change their type.
-
-    A GPU has little memory and casts quickly, so there a matrix is cast each time it is used.
-    """
-    tables = {id(m.weight) for m in model.modules() if isinstance(m, nn.Embedding)}
-    tables.add(id(model.get_output_embeddings().weight))  # type: ignore[operator]
-    # RWKV divides its weights in place when it first runs.
-    rescales_itself = any(hasattr(module, "layers_are_rescaled") for module in model.modules())
-    shared: dict[int, Any] = {}
-    for parameter in model.parameters():
-        kept = parameter
-        plain = type(parameter) is nn.Parameter and parameter.is_floating_point()
-        if plain and (parameter.ndim < 2 or parameter.is_cpu):
-            exact = parameter.ndim < 2 or id(parameter) in tables
-            kept = nn.Parameter(parameter.detach().to(torch.float32 if exact else dtype), False)
-        shared[id(parameter)] = copy.deepcopy(kept) if rescales_itself else kept
-    for buffer in model.buffers():
-        shared[id(buffer)] = buffer.float() if buffer.is_floating_point() else buffer
-    twin: Any = copy.deepcopy(model, shared).eval()
-    if vars(twin).pop("_original_forward", None):
-        del twin.forward  # Accelerate's mixed precision.
-    twin.config.dtype = torch.float32
-
-    for path, module in list(twin.named_modules()):
-        if type(module).__name__ in ("NewGELUActivation", "FastGELUActivation"):
-            twin.set_submodule(path, nn.GELU(approximate="tanh"))  # The same formula, fused.
-        if dtype == torch.float32:
-            for name, parameter in list(module.named_parameters(recurse=False)):
-                if parameter.dtype in (torch.float16, torch.bfloat16):
-                    parametrize.register_parametrization(module, name, _Float32(), unsafe=True)
-        elif isinstance(module, nn.Embedding):
-            module.register_forward_hook(lambda module, inputs, output: output.float())
-    return twin

@@ -11,9 +11,11 @@ import datasets
 import evaluate
 import numpy as np
 import pandas as pd
+import torch
 
 from aigt_plugin.detectors import Resources, detector_class
 from aigt_plugin.detectors.resources import stamp
+from aigt_plugin.engine.snapshot import Snapshot
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.measures import MEASURES, ReportSpec, figures
@@ -42,6 +44,8 @@ _loaded: weakref.WeakValueDictionary[Any, Resources] = weakref.WeakValueDictiona
 
 class DetectorMetric(evaluate.Metric):
     detector: str
+    _resources: Resources
+    _snapshot: Snapshot | None = None
 
     def __init__(self, **given: Any) -> None:
         """Keywords of `evaluate.load` that are not its own are defaults for `compute`."""
@@ -92,7 +96,7 @@ class DetectorMetric(evaluate.Metric):
         if predictions is None and references is None and self.writer is None:
             raise AigtError("There are no texts. Give them as predictions, or through add_batch.")
         # All that can be refused is refused first, while the added texts are still held.
-        self._resources = _resources(model_id, tokenizer, device)
+        self._resources = self._resources_for(model_id, tokenizer, device)
         scorer = Scorer(self._resources, detectors=[self.detector], **settings)
         defaults = (*ReportSpec().measures, "recall_at_5fpr", "recall_at_1fpr")
         report = ReportSpec.parse({"measures": defaults + scorer.settings.measures}, "measures")
@@ -104,6 +108,18 @@ class DetectorMetric(evaluate.Metric):
         return super().compute(
             predictions=predictions, references=references, scorer=scorer, report=report
         )
+
+    def _resources_for(self, model: Any, tokenizer: Any, device: Any) -> Resources:
+        """Metrics share a model that they load by name. A caller's own may change between calls."""
+        before, self._snapshot = self._snapshot, None
+        fresh = Resources(model, tokenizer, device=device)
+        if isinstance(model, str | os.PathLike) and tokenizer is None:
+            return _loaded.setdefault((stamp(model), str(device)), fresh)
+        if isinstance(model, torch.nn.Module) and fresh.backbone.tokenizer is tokenizer:
+            self._snapshot = Snapshot(model, tokenizer)
+            if before and before.matches(self._snapshot):
+                return self._resources
+        return fresh
 
     def _compute(
         self, predictions: list[str], references: list[int], scorer: Scorer, report: ReportSpec
@@ -125,13 +141,6 @@ class DetectorMetric(evaluate.Metric):
             out |= {key + variant: value for key, value in own.items()}
         provenance = scorer.provenance | {"texts_cut": int(scores.cut.sum())}
         return out | {"n_tokens": scores.n_tokens.tolist(), "provenance": provenance}
-
-
-def _resources(model: Any, tokenizer: Any, device: Any) -> Resources:
-    """Metrics share a model that they load by name. A caller's own may change between calls."""
-    if not isinstance(model, str | os.PathLike) or tokenizer is not None:
-        return Resources(model, tokenizer, device=device)
-    return _loaded.setdefault((stamp(model), str(device)), Resources(model, device=device))
 
 
 def for_detector(name: str) -> type[DetectorMetric]:
