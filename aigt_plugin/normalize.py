@@ -97,7 +97,7 @@ def _mainly_latin(text: str) -> bool:
     real = {letter for letter in strange if not _twin(letter)}
     words = _WORD.findall(text) if real else ()
     foreign = sum(letter in strange for w in words if not real.isdisjoint(w) for letter in w)
-    return len(_LATIN.findall(text)) > foreign
+    return len(_LATIN.findall(text)) >= foreign
 
 
 @cache

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from aigt_plugin.normalize import normalize, unmask
@@ -92,6 +92,7 @@ def test_a_quotation_survives_beside_an_attack():
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
+@example("--\u200b")
 @given(st.text("ab -—\u200b\u200d\u0301аαяم❤\ufe0f\n“"))
 def test_normalising_twice_changes_nothing(text):
     assert normalize(normalize(text)) == normalize(text)

@@ -70,8 +70,10 @@ def test_a_few_stray_files_do_not_widen_the_range(tiny_model):
 @pytest.mark.parametrize("words", [50, 120, 900])
 def test_fresh_humans_are_flagged_at_the_stated_rate_at_any_length(judge, words):
     texts = [writers.human(words, [words, at]) for at in range(200)]
-    flagged = sum(each.verdict == "machine" for each in judge.judge(texts))
-    assert flagged > 0 and binomtest(flagged, 200, 0.05, "greater").pvalue > 0.01
+    found = list(judge.judge(texts))
+    flagged = sum(each.verdict == "machine" for each in found)
+    assert binomtest(flagged, 200, 0.05, "greater").pvalue > 0.01
+    assert sum(each.p_value is not None and each.p_value <= 0.5 for each in found) > 50
 
 
 def test_verdicts_come_in_order_and_say_when_they_abstain(judge):
