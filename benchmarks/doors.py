@@ -134,7 +134,7 @@ def through_lm_eval(model, task, limit, settings):
 
 
 def task(model, count):
-    count, settings = count or 400, {"detectors": ["temptest"], "train_limit": 0}
+    count, settings = count or 380, {"detectors": ["temptest"], "train_limit": 0}
     texts, (engine, run) = texts_of("mage_tb8", count), bare(Scorer(model, **settings))
     whole = through_lm_eval(model, "mage_tb8", count, settings)
     # Half before and half after, so that a drifting machine slows both alike.
@@ -152,21 +152,24 @@ def mage(model, count):
         def call(*arguments):
             began = time.perf_counter()
             found = function(*arguments)
-            inside.append(time.perf_counter() - began)
+            inside.append((began, time.perf_counter()))
             keep(*arguments)
             return found
 
         return call
 
     reduce = timed(engine_module.reduce_batch, lambda _, ids, *__: batches.extend(map(tuple, ids)))
-    whole = through_lm_eval(model, "mage", count or 20, {})
+    whole = through_lm_eval(model, "mage", count or 16, {})
     with (
         mock.patch.object(engine_module, "reduce_batch", reduce),
         mock.patch.object(Trainer, "train", timed(Trainer.train)),
     ):
         taken = seconds(whole)
+    busy = reached = 0
+    for began, ended in sorted(inside):  # Two batches may run at once.
+        busy, reached = busy + max(ended - max(began, reached), 0), max(reached, ended)
     title = f"{len(batches):,} texts run, {len(set(batches)):,} of them distinct"
-    report({"scoring and training": sum(inside), "lm-eval": taken}, title)
+    report({"scoring and training": busy, "lm-eval": taken}, title)
 
 
 def report(taken, title):
