@@ -10,6 +10,7 @@ import pytest
 from huggingface_hub import constants, hf_api
 
 REVISION = "ab" * 20
+_REAL_ENDPOINT = constants.ENDPOINT
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -44,6 +45,10 @@ def allow_only(address, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
 
 
+def _remember_endpoint(client, _):
+    vars(client)["endpoint"] = _REAL_ENDPOINT
+
+
 @contextmanager
 def serving(files, monkeypatch):
     """`files` gives the bytes at each path."""
@@ -53,7 +58,9 @@ def serving(files, monkeypatch):
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
-        monkeypatch.setattr(hf_api.api, "endpoint", server.url)
+        # Libraries keep clients of their own, made before or during this test.
+        endpoint = property(lambda _: server.url, _remember_endpoint)
+        monkeypatch.setattr(hf_api.HfApi, "endpoint", endpoint, raising=False)
         monkeypatch.setenv("no_proxy", "*")
         monkeypatch.delenv("HF_DATASETS_OFFLINE")
         monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
