@@ -25,21 +25,27 @@ def widened(model):
     return model if model.dtype == torch.float32 else copy.deepcopy(model).float()
 
 
+# Logits closer than this may swap places by rounding.
+TIE = 2e-4
+
+
 @torch.no_grad()
-def statistics(model, ids):
+def statistics(model, ids, margin=0.0):
+    """With a `margin`, a token counts as likelier than the target only by that many nats more."""
     logits = model(input_ids=torch.tensor([ids], device=model.device)).logits[0, -len(ids) :]
     log_p = log_softmax(logits.double().cpu().numpy(), axis=-1)[:-1]
     p, rows = np.exp(log_p), np.arange(len(ids) - 1)
     observed = log_p[rows, ids[1:]]
     mean = (p * log_p).sum(1)
-    at_least = log_p >= observed[:, None]
+    likelier, at_least = log_p > observed[:, None] + margin, log_p >= observed[:, None] + margin
+    likelier[rows, ids[1:]], at_least[rows, ids[1:]] = False, True
     return {
         "log_prob": observed,
         "repeat_log_prob": log_p[rows, ids[:-1]],
         "max_log_prob": log_p.max(1),
         "entropy": -mean,
         "variance": (p * log_p**2).sum(1) - mean**2,
-        "rank": 1 + (log_p > observed[:, None]).sum(1),
+        "rank": 1 + likelier.sum(1),
         "rank_quantile": at_least.mean(1),
         "top_p": (p * at_least).sum(1),
         "log_temp_norm@0.8": np.log((p ** (1 / 0.8)).sum(1)),
@@ -54,11 +60,9 @@ def assert_engine_matches(engine, texts, reference=None):
     for index, text in enumerate(texts):
         ids = engine.backbone.tokenizer(text)["input_ids"][: engine.max_tokens]
         assert records[index].ids.tolist() == ids
-        for name, expected in statistics(reference, ids).items():
+        least, most = (statistics(reference, ids, margin) for margin in (TIE, -TIE))
+        for name in COLUMNS:
             actual = records[index].columns[name][:-1].numpy()
-            if name in ("rank", "rank_quantile", "top_p"):
-                # Rounding may swap the target with a token of almost the same logit.
-                assert np.isclose(actual, expected, rtol=2e-3, atol=1e-6).mean() > 0.97, name
-                np.testing.assert_allclose(actual, expected, rtol=0.05, atol=1e-2, err_msg=name)
-            else:
-                np.testing.assert_allclose(actual, expected, rtol=2e-4, atol=5e-4, err_msg=name)
+            expected = actual.clip(least[name], most[name])
+            close = {"rank": (0, 0), "rank_quantile": (1e-6, 0)}.get(name, (2e-4, 5e-4))
+            np.testing.assert_allclose(actual, expected, *close, err_msg=name)
