@@ -1,9 +1,11 @@
 """Any detector as an `evaluate` metric."""
 
+import functools
 import inspect
 import os
 import sys
 import weakref
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -21,8 +23,10 @@ from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.measures import MEASURES, ReportSpec, figures
 from aigt_plugin.protocol.inputs import checked_labels, checked_texts
 from aigt_plugin.protocol.scorer import Scorer, listed
+from aigt_plugin.settings import Settings
 
 _NO_LABEL = -1
+_PARTLY_LABELLED = "Give references with every batch of texts, or with none."
 _INPUTS = """
 Args:
     predictions: the texts.
@@ -49,10 +53,18 @@ class DetectorMetric(evaluate.Metric):
 
     def __init__(self, **given: Any) -> None:
         """Keywords of `evaluate.load` that are not its own are defaults for `compute`."""
+        if (name := given.get("config_name")) not in (None, "default"):
+            # Other metrics take their model in this place, and ours would run on GPT-2 instead.
+            raise AigtError(f"This metric has no configurations. For a model: model_id={name!r}.")
         hosts = {*inspect.signature(evaluate.EvaluationModule).parameters, "hash"} - {"seed"}
         self._defaults = {name: given.pop(name) for name in given.keys() - hosts}
         # Otherwise `evaluate` spools the texts to a file, which an interruption leaves behind.
         super().__init__(**given | {"keep_in_memory": given.get("num_process", 1) == 1})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy loads its own model, and has no use for the methods that are bound to this one."""
+        own = ("_resources", "_snapshot", "add", "add_batch", "compute")
+        return _blank, (self.detector,), {k: v for k, v in vars(self).items() if k not in own}
 
     def _info(self) -> evaluate.MetricInfo:
         features = {"predictions": "large_string", "references": "int8"}
@@ -69,10 +81,10 @@ class DetectorMetric(evaluate.Metric):
         labels = [_NO_LABEL] * len(texts)
         if references is not None:
             labels = checked_labels(references, len(texts), "references").tolist()
-        if texts and self.writer is not None and self._labelled != (references is not None):
-            raise AigtError("Give references with every batch of texts, or with none.")
-        if texts or self.writer is None:
-            self._labelled: bool = references is not None
+        if not len(self):
+            self._labelled = references is not None
+        elif texts and self._labelled != (references is not None):
+            raise AigtError(_PARTLY_LABELLED)
         super().add_batch(predictions=texts, references=labels, **kwargs)
 
     def add(self, *, prediction: Any = None, reference: Any = None, **kwargs: Any) -> None:
@@ -85,29 +97,41 @@ class DetectorMetric(evaluate.Metric):
 
     def compute(self, *, predictions: Any = None, references: Any = None, **given: Any) -> Any:
         """Score the texts given here and those added before."""
-        settings = self._defaults | given
-        model_id = settings.pop("model_id", DEFAULT_MODEL)
-        tokenizer, device, train_texts, train_labels = (
-            settings.pop(name, None)
-            for name in ("tokenizer", "device", "train_texts", "train_labels")
-        )
-        if "detectors" in settings:
-            raise AigtError(f"This metric is {self.detector}. For several detectors, use Scorer.")
+        # The text-generation evaluator gives its texts under this name.
+        predictions = given.pop("data", predictions)
         if predictions is None and references is None and self.writer is None:
             raise AigtError("There are no texts. Give them as predictions, or through add_batch.")
-        # All that can be refused is refused first, while the added texts are still held.
-        self._resources = self._resources_for(model_id, tokenizer, device)
-        scorer = Scorer(self._resources, detectors=[self.detector], **settings)
-        defaults = (*ReportSpec().measures, "recall_at_5fpr", "recall_at_1fpr")
-        report = ReportSpec.parse({"measures": defaults + scorer.settings.measures}, "measures")
-        if scorer.settings.threshold != "natural":
+        if predictions is not None:
+            predictions = checked_texts(predictions, "predictions")
+        prepare = functools.cache(lambda: self._prepare(given))
+        # Alone, all that can be refused is refused first, while the added texts are still held.
+        # Several processes must first meet, within `timeout`, and only the first needs a model.
+        if self.num_process == 1:
+            prepare()
+        return super().compute(predictions=predictions, references=references, prepare=prepare)
+
+    def _prepare(self, given: dict[str, Any]) -> tuple[Scorer, ReportSpec]:
+        defaults = dict(self._defaults)
+        if "model_id" in given and "model_id" in defaults:
+            defaults.pop("tokenizer", None)
+        model_id = given.pop("model_id", defaults.pop("model_id", DEFAULT_MODEL))
+        tokenizer, device, train_texts, train_labels = (
+            given.pop(name, defaults.pop(name, None))
+            for name in ("tokenizer", "device", "train_texts", "train_labels")
+        )
+        if "detectors" in defaults | given:
+            raise AigtError(f"This metric is {self.detector}. For several detectors, use Scorer.")
+        settings = Settings.layered(defaults, given, {"detectors": [self.detector]})
+        if settings.threshold != "natural":
             raise AigtError("A threshold is fitted on validation rows, which only a task has.")
+        measures = (*ReportSpec().measures, "recall_at_5fpr", "recall_at_1fpr", *settings.measures)
+        report = ReportSpec.parse({"measures": measures}, "measures")
+        self._resources = self._resources_for(model_id, tokenizer, device)
+        scorer = Scorer(self._resources, **settings.model_dump(exclude_unset=True))
         if train_texts is not None or train_labels is not None:
             scorer.fit(train_texts, train_labels)
         _ = scorer.panel
-        return super().compute(
-            predictions=predictions, references=references, scorer=scorer, report=report
-        )
+        return scorer, report
 
     def _resources_for(self, model: Any, tokenizer: Any, device: Any) -> Resources:
         """Metrics share a model that they load by name. A caller's own may change between calls."""
@@ -122,9 +146,17 @@ class DetectorMetric(evaluate.Metric):
         return fresh
 
     def _compute(
-        self, predictions: list[str], references: list[int], scorer: Scorer, report: ReportSpec
+        self,
+        predictions: list[str],
+        references: list[int],
+        prepare: Callable[[], tuple[Scorer, ReportSpec]],
     ) -> dict[str, Any]:
-        scores, labels = scorer.measure(predictions), np.array(references, np.int8)
+        labels = np.array(references, np.int8)
+        labelled = labels != _NO_LABEL
+        if labelled.any() and not labelled.all():
+            raise AigtError(_PARTLY_LABELLED)
+        scorer, report = prepare()
+        scores = scorer.measure(predictions)
         out: dict[str, Any] = {}
         for member in scorer.panel.members:
             values, variant = (
@@ -135,7 +167,7 @@ class DetectorMetric(evaluate.Metric):
                 "scores": listed(member.sign * values),
                 "machine_scores": listed(values),
             }
-            if len(labels) and _NO_LABEL not in labels:
+            if labelled.any():
                 found = figures(labels, values, pd.DataFrame(), member.natural_threshold, report)
                 own |= {key: each.value for key, each in found.estimates.items() if key in MEASURES}
             out |= {key + variant: value for key, value in own.items()}
@@ -146,7 +178,11 @@ class DetectorMetric(evaluate.Metric):
 def for_detector(name: str) -> type[DetectorMetric]:
     """The metric class of a detector. `evaluate` takes the metric's name from the class's."""
     detector_class(name)
-    return type(name.title().replace("_", ""), (DetectorMetric,), {"detector": name})
+    return type(name, (DetectorMetric,), {"detector": name})
+
+
+def _blank(name: str) -> DetectorMetric:
+    return object.__new__(for_detector(name))
 
 
 def module_for(name: str) -> str:

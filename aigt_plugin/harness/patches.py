@@ -3,7 +3,6 @@
 import functools
 import importlib
 import inspect
-import os
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -56,8 +55,9 @@ def load_our_metrics(loading: ModuleType) -> None:
     """`aigt/...` never reaches the hub, where a stranger could own the name."""
 
     def factory(original: Callable[..., Any], path: Any, *args: Any, **kwargs: Any) -> Any:
-        ours = isinstance(path, str) and path.lower().startswith(NAMESPACE)
-        if not ours or os.path.isfile(path):  # noqa: PTH113
+        # `evaluate` looks on the disk alone for a longer path, and for a script.
+        on_hub = isinstance(path, str) and path.count("/") == 1 and not path.endswith(".py")
+        if not on_hub or not path.lower().startswith(NAMESPACE):
             return original(path, *args, **kwargs)
         from aigt_plugin.harness.metric import module_for
 

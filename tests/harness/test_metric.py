@@ -1,8 +1,18 @@
+import copy
+import pickle
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest.mock import Mock
+
+import datasets
 import evaluate
 import numpy as np
 import pytest
 import tiny
+import tokenizers
 from sklearn.metrics import roc_auc_score
+from transformers import pipeline
 
 from aigt_plugin import AigtError, Scorer
 from aigt_plugin.detectors import detector_class
@@ -81,10 +91,20 @@ def test_several_temperatures_name_their_results(metric, tiny_model):
     assert {"scores@0.7", "machine_scores@0.8", "auroc@0.7"} <= out.keys()
 
 
-def test_an_unknown_name_never_reaches_the_hub(metric, monkeypatch):
+def test_an_unknown_name_never_reaches_the_hub(metric, monkeypatch, tmp_path):
     monkeypatch.delattr(evaluate.loading, "HubEvaluationModuleFactory")
+    monkeypatch.chdir(tmp_path)
+    Path("aigt").mkdir()
+    Path("aigt/nothing").touch()
     with pytest.raises(AigtError, match="Unknown detector 'nothing'"):
         evaluate.load("aigt/nothing")
+
+
+def test_a_folder_named_aigt_is_still_a_folder(metric, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(bundled("metrics") / "rank", "aigt/metrics/rank")
+    shutil.copy("aigt/metrics/rank/rank.py", "aigt")
+    assert evaluate.load("aigt/metrics/rank").name == evaluate.load("aigt/rank.py").name == "rank"
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -107,3 +127,87 @@ def test_keywords_of_load_are_defaults_and_metrics_combine(metric, tiny_model):
 def test_added_texts_are_not_written_to_disk(metric, tmp_path):
     evaluate.load("aigt/temptest", cache_dir=str(tmp_path)).add_batch(predictions=TEXTS)
     assert not list(tmp_path.rglob("*.arrow"))
+
+
+def test_a_model_given_as_the_configuration_is_refused(metric):
+    with pytest.raises(AigtError, match="model_id='gpt2-large'"):
+        evaluate.load("aigt/temptest", "gpt2-large")
+
+
+def test_compute_overrides_the_defaults_name_by_name(metric, tiny_model):
+    loaded = evaluate.load("aigt/topk_test", model_id=tiny_model, topk={"k": 390}, seed=3)
+    settings = loaded.compute(predictions=TEXTS, topk={"min_run": 2})["provenance"]["settings"]
+    assert (settings["topk"], settings["seed"]) == ({"k": 390, "min_run": 2}, 3)
+
+
+def test_another_model_does_not_get_the_default_models_tokenizer(metric, tiny_model):
+    tokenizer = copy.deepcopy(tiny.tokenizer())
+    tokenizer.backend_tokenizer.normalizer = tokenizers.normalizers.Lowercase()
+    loaded = evaluate.load("aigt/temptest", model_id=tiny.model(), tokenizer=tokenizer)
+    given = {"predictions": TEXTS, "model_id": tiny_model}
+    assert loaded.compute(**given) == metric.compute(**given)
+
+
+def test_an_empty_batch_says_nothing_about_labels(metric, tiny_model):
+    metric.add_batch(predictions=[])
+    assert "auroc" in metric.compute(predictions=TEXTS, references=LABELS, model_id=tiny_model)
+    assert metric.compute(predictions=[], model_id=tiny_model)["scores"] == []
+
+
+def test_bad_texts_are_refused_before_a_model_is_loaded(metric, tmp_path):
+    with pytest.raises(AigtError, match="list of texts"):
+        metric.compute(predictions="ab", model_id=tmp_path)
+
+
+def test_an_interrupted_compute_leaves_no_texts_for_the_next(metric, tiny_model, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Scorer, "measure", Mock(side_effect=KeyboardInterrupt))
+        metric.compute(predictions=TEXTS, references=LABELS, model_id=tiny_model)
+    assert len(metric.compute(predictions=TEXTS[:2], model_id=tiny_model)["scores"]) == 2
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+def test_a_used_metric_can_be_copied_to_a_worker(metric, tiny_model, clone):
+    loaded = evaluate.load("aigt/temptest", model_id=tiny_model, temperature=0.5)
+    expected = loaded.compute(predictions=TEXTS)
+    twin = clone(loaded)
+    twin.add_batch(predictions=TEXTS)
+    assert (len(loaded), twin.compute()) == (0, expected)
+
+
+def test_the_text_generation_evaluator_scores_what_was_written(metric, tiny_model):
+    loaded = evaluate.load("aigt/temptest", model_id=tiny_model)
+    writer = evaluate.evaluator("text-generation")
+    writer.PIPELINE_KWARGS = {"do_sample": False, "min_new_tokens": 3, "max_new_tokens": 3}
+    prompts = datasets.Dataset.from_dict({"text": TEXTS[:2]})
+    out = writer.compute(tiny_model, prompts, metric=loaded, device=-1)
+    written = pipeline("text-generation", tiny_model, device=-1)(
+        TEXTS[:2], **writer.PIPELINE_KWARGS
+    )
+    texts = [each["generated_text"] for (each,) in written]
+    assert out["scores"] == loaded.compute(predictions=texts)["scores"]
+
+
+def in_two_processes(folder, *inputs):
+    """Threads will do: the processes meet only through the files and their locks."""
+
+    def compute(rank):
+        shared = {"num_process": 2, "cache_dir": str(folder), "experiment_id": "x", "timeout": 20}
+        return evaluate.load("aigt/temptest", process_id=rank, **shared).compute(**inputs[rank])
+
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(compute, range(2)))
+
+
+def test_the_first_process_alone_loads_the_model_and_scores_all(metric, tiny_model, tmp_path):
+    first = {"predictions": TEXTS[:2], "references": LABELS[:2], "model_id": tiny_model}
+    second = {"predictions": TEXTS[2:], "references": LABELS[2:], "model_id": tmp_path}
+    whole = metric.compute(predictions=TEXTS, references=LABELS, model_id=tiny_model)
+    assert in_two_processes(tmp_path, first, second) == [whole, None]
+    assert not list(tmp_path.rglob("*.arrow"))
+
+
+def test_labels_in_only_some_processes_are_refused(metric, tiny_model, tmp_path):
+    unlabelled = {"predictions": TEXTS, "model_id": tiny_model}
+    with pytest.raises(AigtError, match="every batch"):
+        in_two_processes(tmp_path, unlabelled | {"references": LABELS}, unlabelled)
