@@ -20,9 +20,11 @@ _INVISIBLE = regex.compile(
 )
 _BLANK = regex.compile(r"[\u115f\u1160\u2800\u3164\uffa0]")
 _HAIRLINE = regex.compile(r"[\u2006\u200a](?<=\p{Ll}.)(?=\p{Ll})")
-# Roman numerals inside a word, and look-alikes of the full stop and the comma.
+# Roman numerals inside a word, and look-alikes of the full stop and the comma. Each branch starts
+# with its rare character and then looks behind, which lets the search skip all the others.
+_NUMERAL = r"[\u2160-\u217f]"
 _STAND_IN = regex.compile(
-    r"(?<=[a-zA-Z])[\u2160-\u217f]+|[\u2160-\u217f]+(?=[a-z])|\u2024|(?<=\w)\u201a"
+    rf"{_NUMERAL}(?<=[a-zA-Z].){_NUMERAL}*|{_NUMERAL}+(?=[a-z])|\u2024|\u201a(?<=\w.)"
 )
 # Composing a run of accents takes quadratic time, and Unicode itself suggests this limit.
 _TOO_MANY_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
@@ -40,15 +42,14 @@ _DISGUISED_SYMBOL = regex.compile(rf"(?<=\p{{Ll}}){_SYMBOL.pattern}(?=\p{{Ll}})"
 _AN_ATTACK = 3
 
 # What a word processor puts in place of typed punctuation.
-_TYPED = str.maketrans(
-    {
-        **dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'"),
-        **dict.fromkeys("\u201c\u201d\u201e\u201f", '"'),
-        **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
-        **dict.fromkeys("\u2014\u2015", " - "),
-        "\u2026": "...",
-    }
-)
+_TYPED = {
+    **dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'"),
+    **dict.fromkeys("\u201c\u201d\u201e\u201f", '"'),
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
+    **dict.fromkeys("\u2014\u2015", " - "),
+    "\u2026": "...",
+}
+_TYPESET = regex.compile(f"[{''.join(_TYPED)}]")
 _TYPED_DASH = regex.compile(r"(?<!-)-{2,3}(?!-)")
 
 
@@ -65,7 +66,9 @@ def unmask(text: str) -> tuple[str, Counter[str]]:
     found: Counter[str] = Counter()
 
     def undone(pattern: regex.Pattern[str], text: str, plain: Callable[[str], str]) -> str:
-        found.update("".join(pattern.findall(text)))
+        if not (hidden := pattern.findall(text)):
+            return text
+        found.update("".join(hidden))
         return pattern.sub(lambda match: plain(match[0]), text)
 
     latin = True
@@ -80,8 +83,8 @@ def unmask(text: str) -> tuple[str, Counter[str]]:
         if latin := _mainly_latin(text):
             text = _undisguised(undone(_STAND_IN, text, _plain), found)
             # A joiner that a disguised letter sheltered is now beside a Latin one.
-            text = undone(_INVISIBLE, text, lambda _: "").translate(_TYPED)
-            text = unicodedata.normalize("NFC", text)
+            text = undone(_INVISIBLE, text, lambda _: "")
+            text = unicodedata.normalize("NFC", _TYPESET.sub(lambda match: _TYPED[match[0]], text))
     if latin and "--" in text:
         text = _TYPED_DASH.sub(" - ", text)
     return " ".join(text.split()), found
@@ -94,8 +97,9 @@ def _plain(styled: str) -> str:
 def _mainly_latin(text: str) -> bool:
     """Letters that may be disguises count only in a word that is surely foreign."""
     strange = set(_OTHER_SCRIPT.findall(text))
-    real = {letter for letter in strange if not _twin(letter)}
-    words = _WORD.findall(text) if real else ()
+    if not (real := {letter for letter in strange if not _twin(letter)}):
+        return True
+    words = _WORD.findall(text)
     foreign = sum(letter in strange for w in words if not real.isdisjoint(w) for letter in w)
     return len(_LATIN.findall(text)) >= foreign
 
