@@ -10,7 +10,6 @@ import regex
 
 from aigt_plugin.documents.limits import MAX_CHARACTERS, MAX_PAGES, refuse_over
 from aigt_plugin.documents.margins import Line, bodies
-from aigt_plugin.documents.wrapping import unwrap
 from aigt_plugin.errors import AigtError
 
 # PDFium gives a hyphen that ends a line as \x02, with no line end after it.
@@ -62,7 +61,7 @@ def _text(document: pdfium.PdfDocument, name: str) -> str:
         raise AigtError(f"{name}: this PDF is scanned or drawn, and has no text; {_INSTEAD}")
     if len(_GARBLED.findall(text)) > _GARBLED_SHARE * len(text.split()):
         raise AigtError(f"{name}: this PDF's fonts do not say which letters they draw; {_INSTEAD}")
-    return unwrap(text)
+    return text
 
 
 def _lines(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> Iterator[Line]:

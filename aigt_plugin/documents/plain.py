@@ -10,7 +10,6 @@ from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
 from aigt_plugin.documents.limits import MAX_CHARACTERS, refuse_over
-from aigt_plugin.documents.wrapping import unwrap
 from aigt_plugin.errors import AigtError
 
 # Without a key on its first line, it is prose between two rules.
@@ -41,11 +40,11 @@ def _decoded(content: bytes, name: str) -> str:
 def read_text(content: bytes, name: str) -> str:
     if _JSON_OBJECT.match(text := _decoded(content, name)):
         raise AigtError(f"{name}: this is JSON, not prose; give its kind, as in --kind jsonl")
-    return unwrap(text)
+    return text
 
 
 def read_markdown(content: bytes, name: str) -> str:
-    return unwrap("".join(_prose(_parsed(_decoded(content, name)))).strip("\n"))
+    return "".join(_prose(_parsed(_decoded(content, name)))).strip("\n")
 
 
 def _parsed(source: str) -> list[Token]:

@@ -15,6 +15,7 @@ from aigt_plugin.documents.pdf import read_pdf
 from aigt_plugin.documents.plain import read_markdown, read_text
 from aigt_plugin.documents.walking import STDIN, Found, find_files
 from aigt_plugin.documents.word import read_word
+from aigt_plugin.documents.wrapping import unwrap
 from aigt_plugin.errors import AigtError
 
 _PROSE = {
@@ -123,7 +124,7 @@ class _Reader:
     def _content(self, file: BinaryIO, name: str, kind: str) -> Iterator[Document | Unreadable]:
         if kind in _PROSE:
             read, limit = _PROSE[kind]
-            text = read(content, name) if (content := _whole(file, limit, name)) else ""
+            text = unwrap(read(content, name)) if (content := _whole(file, limit, name)) else ""
             refuse_over(MAX_CHARACTERS, len(text), "characters", name)
             yield Document(name, text)
             return

@@ -10,7 +10,6 @@ from lxml import etree
 from aigt_plugin.corpora.binary_tables import office_faults
 from aigt_plugin.documents.limits import MAX_UNZIPPED_BYTES, refuse_over
 from aigt_plugin.documents.numbering import Numbering
-from aigt_plugin.documents.wrapping import unwrap
 from aigt_plugin.errors import AigtError
 
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -33,7 +32,7 @@ def read_word(content: bytes, name: str) -> str:
         raise AigtError(f"{name}: part of this is an embedded file; open it in Word and save it")
     if not text.strip() and (_has(body, ".//{*}drawing") or _has(body, ".//{*}pict")):
         raise AigtError(f"{name}: this holds pictures and no text; ask for the typed document")
-    return unwrap(text)
+    return text
 
 
 def _part(archive: ZipFile, part: str, name: str) -> Any:
