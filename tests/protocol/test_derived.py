@@ -132,6 +132,14 @@ def test_runs_at_the_same_time_write_each_text_once(tmp_path):
     assert list(ThreadPoolExecutor(4).map(run, range(4))) == [writers] * 4
 
 
+def test_a_cache_that_cannot_be_written_does_not_stop_the_run(tmp_path, caplog):
+    (tmp_path / "file").touch()
+    stored = generated.Generated(tmp_path / "file" / "generated")
+    with stored.turn():
+        stored.write("key", [1])
+    assert stored.read("key") == [1] and "cannot be kept" in caplog.text
+
+
 @pytest.mark.parametrize(
     "change",
     [

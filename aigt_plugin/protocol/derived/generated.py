@@ -1,6 +1,7 @@
 """What models have written, kept by everything that it depends on."""
 
 import json
+import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
@@ -13,6 +14,8 @@ from aigt_plugin.engine.sampling import Decoding, Request, continuations
 from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store import Features
 from aigt_plugin.store.manifest import short_digest
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
@@ -46,8 +49,12 @@ class Generated:
             self._unstored[name] = output
             return
         record = {"version": FORMAT_VERSION, "digest": short_digest([key, output])}
-        with atomic_write(self._folder / f"{name}.json") as file:
-            file.write(json.dumps(record | {"output": output}).encode())
+        try:
+            with atomic_write(self._folder / f"{name}.json") as file:
+                file.write(json.dumps(record | {"output": output}).encode())
+        except OSError as error:
+            logger.warning("Generated texts cannot be kept: %s. The run goes on without.", error)
+            self._folder, self._unstored[name] = None, output
 
 
 class Writer:
