@@ -1,4 +1,4 @@
-"""Where this package finds and keeps its files."""
+"""Where this package finds and keeps its files, and the defaults that `--help` shows."""
 
 import os
 from pathlib import Path

@@ -60,7 +60,8 @@ def settings_from(words: Sequence[str]) -> dict[str, Any]:
             value = value.split(",")
         place = settings
         for parent in parents:
-            place = place.setdefault(parent, {})
+            if not isinstance(place := place.setdefault(parent, {}), dict):
+                raise AigtError(f"{flag} is a part of {parent}, which is also given one value.")
         if name in place:
             raise AigtError(f"{flag} is given twice. Separate several values with commas.")
         place[name] = value

@@ -49,7 +49,7 @@ def train(
     resources = Resources(model, device=device, stores=True)
 
     if Path(source).suffix not in ("", ".yaml", ".yml"):
-        machine = machine_label and [each for given in machine_label for each in given.split(",")]
+        machine = machine_label and [each for some in machine_label for each in some.split(",")]
         whole = read_labelled(
             source,
             text=text,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aigt_plugin import Scorer
+from aigt_plugin import AigtError, Scorer
 from aigt_plugin.cli import main
 from aigt_plugin.cli.options import settings_from
 from aigt_plugin.corpora import read_labelled
@@ -43,6 +43,8 @@ def test_flags_are_the_settings():
     words = ["--max-tokens", "64", "--training.epochs=2", "--temperature", "0.7,0.9", "--head", "a"]
     expected = Settings(max_tokens=64, training={"epochs": 2}, temperature=[0.7, 0.9], head=["a"])
     assert Settings.layered(settings_from(words)) == expected
+    with pytest.raises(AigtError, match="part of store, which is also given one value"):
+        settings_from(["--store", "false", "--store.budget-gb", "1"])
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
