@@ -86,7 +86,7 @@ class Calibration(Schema):
 
 
 def checked_fpr(fpr: float) -> float:
-    if isinstance(fpr, bool) or not isinstance(fpr, int | float) or not 1e-6 <= fpr < 0.5:
+    if not isinstance(fpr, int | float) or not 1e-6 <= fpr < 0.5:
         raise AigtError(
             f"fpr is a share from 1e-6 to under 0.5, such as 0.01 for 1% (got {fpr!r})."
         )
@@ -99,7 +99,7 @@ def percent(share: float) -> str:
 
 def require_replaceable(path: Path) -> None:
     """A slip of the hand must not put a calibration in the place of an essay."""
-    if path.exists():
+    if (path := path.expanduser()).exists():
         try:
             _read(path)
         except AigtError:

@@ -88,11 +88,14 @@ def test_the_page_shades_each_token_and_keeps_markup_as_text(school, tmp_path):
     assert sum(given.get("class", "")[:4] in ("r0 t", "r1 t") for _, given in page.tags) > 55
 
 
-def test_an_output_never_replaces_a_document(school, tmp_path):
+def test_an_output_never_replaces_a_document(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     (essay := tmp_path / "essay.txt").write_text(MACHINE)
-    for words in (["detect", essay, "--html", essay], ["calibrate", essay, "-o", essay]):
-        with pytest.raises(AigtError):
-            aigt(*words)
+    with pytest.raises(AigtError, match=r"ends in \.html"):
+        aigt("detect", essay, "--html", essay)
+    for output in (essay, "~/essay.txt"):
+        with pytest.raises(AigtError, match="exists and is no calibration"):
+            aigt("calibrate", essay, f"--output={output}")
     assert essay.read_text() == MACHINE
 
 
