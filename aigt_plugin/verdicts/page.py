@@ -1,10 +1,13 @@
 """The verdicts as one page that needs no network and no script."""
 
 import unicodedata
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from markupsafe import Markup, escape
 
 from aigt_plugin.pages import templates
 from aigt_plugin.verdicts.calibration import percent
@@ -19,6 +22,10 @@ class Layer(NamedTuple):
     meaning: str
     edges: tuple[float, ...]
     steps: tuple[str, ...]
+
+    @property
+    def classes(self) -> list[str]:
+        return [f"{self.name[0]}{step}" for step in range(len(self.steps))]
 
 
 LAYERS = (
@@ -70,16 +77,20 @@ def write_page(
     page.dump(file, "utf-8", "replace")
 
 
-def _shaded(tokens: Tokens) -> Iterator[tuple[str, str]]:
-    """Each piece, with a class for its step in each layer."""
-    yield tokens.pieces[0], ""
-    layers = [layer for layer in LAYERS if layer.name in tokens.layers]
-    for at, piece in enumerate(tokens.pieces[1:]):
-        steps = (
-            f"{each.name[0]}{bisect_left(each.edges, tokens.layers[each.name][at])}"
-            for each in layers
-        )
-        yield piece, " ".join(steps)
+def _shaded(tokens: Tokens) -> Markup:
+    """Each piece, with a class for its step in each layer. A loop in the template is far slower."""
+    steps = [
+        np.take(layer.classes, np.searchsorted(layer.edges, tokens.layers[layer.name])).tolist()
+        for layer in LAYERS
+        if layer.name in tokens.layers
+    ]
+    classes = ["", *map(" ".join, zip(*steps, strict=True))]
+    return Markup("".join(map(_span, tokens.pieces, classes)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _span(piece: str, classes: str) -> str:
+    return piece and f'<span class="{classes}">{escape(piece)}</span>'
 
 
 def _named(character: str) -> str:
