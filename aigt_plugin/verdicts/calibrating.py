@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from aigt_plugin.corpora.rows import content_hash
+from aigt_plugin.corpora.rows import HUMAN, Rows, content_hash
 from aigt_plugin.detectors import Resources
 from aigt_plugin.engine import Backbone
 from aigt_plugin.errors import AigtError
@@ -18,14 +18,19 @@ from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
 from aigt_plugin.verdicts.inputs import Given, as_judged, documents_of
 from aigt_plugin.verdicts.likeness import Range
 from aigt_plugin.verdicts.pipeline import Pipeline
-from aigt_plugin.verdicts.windows import FEWEST_TOKENS, Window, split
+from aigt_plugin.verdicts.windows import (
+    BATCH_CHARACTERS,
+    FEWEST_TOKENS,
+    LENGTHS,
+    Window,
+    batches,
+    split,
+)
 
 logger = logging.getLogger(__name__)
 
 MOST_TEXTS = 20_000
 
-# Each is about a quarter more than the one before.
-_LENGTHS = (16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 160, 200, 256, 320, 400, 512)
 # A length is used if a third of the references reach it. With just the count that the rate needs,
 # one ordinary window would clear any long document, so there should be this many times as many.
 _SPARE = 3
@@ -44,15 +49,16 @@ def calibrate(
 ) -> Calibration:
     """`documents` are human writing that no head was trained on: texts, or `Path`s."""
     needed = texts_needed(checked_fpr(fpr))
-    texts, hashes = _distinct(documents)
+    texts, as_given = _distinct(documents)
     _require(len(texts), needed, fpr, "distinct texts")
     pipeline = Pipeline(Resources(model, tokenizer, device=device), detector, settings)
-    if np.isin(pipeline.member.detector.seen_texts, hashes).any():
+    versions = list(as_given.union(texts))
+    if pipeline.member.detector.has_seen(Rows.of(versions, [HUMAN] * len(versions))):
         raise AigtError(
             f"{detector} was trained on some of these texts. It scores those too low, so the "
             "calibration would flag other people too often. Use texts that it has not seen."
         )
-    backbone, most = pipeline.resources.backbone, min(pipeline.max_tokens, _LENGTHS[-1])
+    backbone, most = pipeline.resources.backbone, min(pipeline.engine.max_tokens, LENGTHS[-1])
     if most <= FEWEST_TOKENS:
         raise AigtError(f"A verdict needs a max_tokens, and a context, above {FEWEST_TOKENS}.")
 
@@ -62,14 +68,15 @@ def calibrate(
     kind = Range.of(list(usable.values()), backbone)
     counts = np.array([len(first.ids) for first in usable.values() if kind.holds(first)])
     enough = max(needed, len(counts) / 3, min(_SPARE * needed, 0.9 * len(counts)))
-    reached = [each for each in _LENGTHS if (counts >= each).sum() >= enough]
+    reached = [each for each in LENGTHS if (counts >= each).sum() >= enough]
     window = max(reached, default=FEWEST_TOKENS)
 
     passages = []
-    for text in usable:
-        # Any window of a document may be judged, so any may be its reference.
-        if own := kind.judged(split(text, backbone, window)):
-            passages.append(list(own.values())[content_hash(text) % len(own)])
+    for batch in batches(usable, len, BATCH_CHARACTERS):
+        for text, windows in zip(batch, split(batch, backbone, window), strict=True):
+            # Any window of a document may be judged, so any may be its reference.
+            if own := kind.judged(windows):
+                passages.append(list(own.values())[content_hash(text) % len(own)])
     _require(len(passages), needed, fpr, "texts that are long enough and of one kind")
     if left := len(texts) - len(passages):
         logger.warning("%d texts are left out: too short, or unlike the rest.", left)
@@ -82,23 +89,23 @@ def calibrate(
         texts=len(passages),
         detector=detector,
         backbone=_anywhere(backbone.name),
-        settings=_kept(pipeline),
+        settings=_stored_settings(pipeline),
         fingerprint=pipeline.fingerprint(),
         range=kind,
         scores=scores,
     )
 
 
-def _distinct(documents: Given | Iterable[Given]) -> tuple[list[str], np.ndarray]:
-    """Each normalised text once, and the hashes by which a head would know any of them."""
+def _distinct(documents: Given | Iterable[Given]) -> tuple[list[str], set[str]]:
+    """Each normalised text once, and the texts as they were given."""
     texts: dict[str, None] = {}
-    hashes = set()
+    as_given = set()
     for document in documents_of(documents):
-        texts[text := as_judged(document)[0]] = None
-        hashes |= {content_hash(text), content_hash(document.text)}
+        texts[as_judged(document)[0]] = None
+        as_given.add(document.text)
         if len(texts) > MOST_TEXTS:
             raise AigtError(f"A calibration takes at most {MOST_TEXTS:,} texts. Give a sample.")
-    return list(texts), np.fromiter(hashes, np.uint64)
+    return list(texts), as_given
 
 
 def _require(found: int, needed: int, fpr: float, what: str) -> None:
@@ -110,8 +117,11 @@ def _require(found: int, needed: int, fpr: float, what: str) -> None:
 
 
 def _opening(text: str, backbone: Backbone, most: int) -> Window:
-    text = backbone.opening(text, most)
-    return Window(text, backbone.encode([text], most)[0].ids)
+    ids, cut = backbone.encode([text], most)[0]
+    if cut:
+        text = backbone.spell(ids)
+        ids = backbone.encode([text], most)[0].ids
+    return Window(text, ids)
 
 
 def _scores(
@@ -123,7 +133,7 @@ def _scores(
     They are sorted, so that no score can be traced to its writer.
     """
     counts = np.array([len(each.ids) for each in passages])
-    steps = pairwise([0, *(each for each in _LENGTHS if each <= window)])
+    steps = pairwise([0, *(each for each in LENGTHS if each <= window)])
     members = {length: counts > below for below, length in steps if sum(counts > below) >= enough}
     members[window] = members.pop(max(members))
     texts = [each.text for each in passages]
@@ -134,7 +144,7 @@ def _scores(
     }
 
 
-def _kept(pipeline: Pipeline) -> dict[str, Any]:
+def _stored_settings(pipeline: Pipeline) -> dict[str, Any]:
     settings = pipeline.settings
     kept = settings.model_dump(mode="json", exclude_unset=True, exclude={"detectors", "store"})
     if settings.head:

@@ -39,4 +39,5 @@ def documents_of(given: Given | Iterable[Given]) -> Iterator[Document]:
 
 def as_judged(document: Document) -> tuple[str, Counter[str]]:
     """The text without its layout, from a file, a cell or a string alike, and what it hid."""
+    # The reader has unwrapped a file already, but keeps a table's cells as they were written.
     return unmask(unwrap(document.text.replace("\r\n", "\n")))

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -18,9 +19,16 @@ from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
 from aigt_plugin.verdicts.inputs import Given, as_judged, documents_of
 from aigt_plugin.verdicts.pipeline import Pipeline
 from aigt_plugin.verdicts.shading import Shading, Tokens
-from aigt_plugin.verdicts.windows import FEWEST_TOKENS, Window, scored_tokens, split
+from aigt_plugin.verdicts.windows import (
+    BATCH_CHARACTERS,
+    FEWEST_TOKENS,
+    Window,
+    batches,
+    scored_tokens,
+    split,
+)
 
-_CPU_TOKENS, _GPU_TOKENS, _MOST_DOCUMENTS = 8192, 131_072, 512
+_CPU_TOKENS, _GPU_TOKENS = 8192, 131_072
 _WINDOWS_WORTH_A_BAR = 50
 # Where these are kept may change. The fingerprint checks that they are the same models.
 _MOVABLE = {"head", "second_model", "store", "normalize"}
@@ -63,6 +71,9 @@ class _Reading:
     judged: list[int]
     abstention: Kind
     """The verdict if no window gets a score."""
+
+    def tokens(self) -> int:
+        return sum(len(window.ids) for window in self.windows)
 
 
 class Judge:
@@ -121,23 +132,22 @@ class Judge:
 
     def judge(self, documents: Given | Iterable[Given]) -> Iterator[Verdict]:
         budget = _CPU_TOKENS if self._pipeline.resources.device.type == "cpu" else _GPU_TOKENS
-        batch, tokens = [], 0
-        for document in documents_of(documents):
-            batch.append(reading := self._read(document))
-            tokens += sum(len(window.ids) for window in reading.windows)
-            if tokens >= budget or len(batch) >= _MOST_DOCUMENTS:
-                yield from self._verdicts(batch)
-                batch, tokens = [], 0
-        yield from self._verdicts(batch)
+        groups = batches(documents_of(documents), lambda each: len(each.text), BATCH_CHARACTERS)
+        readings = chain.from_iterable(map(self._read, groups))
+        for batch in batches(readings, _Reading.tokens, budget):
+            yield from self._verdicts(batch)
 
-    def _read(self, document: Document) -> _Reading:
-        made, (text, hidden) = self.calibration, as_judged(document)
-        windows = split(text, self._pipeline.resources.backbone, made.window) if text else []
-        short = scored_tokens(windows) < FEWEST_TOKENS
-        judged = [] if short else list(made.range.judged(windows))
-        abstention: Kind = "too_short" if short or judged else "out_of_range"
-        passages = [Passage(window.text) for window in windows]
-        return _Reading(document.id, windows, passages, hidden, judged, abstention)
+    def _read(self, documents: list[Document]) -> Iterator[_Reading]:
+        made, backbone = self.calibration, self._pipeline.resources.backbone
+        plain = list(map(as_judged, documents))
+        found = iter(split([text for text, _ in plain if text], backbone, made.window))
+        for document, (text, hidden) in zip(documents, plain, strict=True):
+            windows = next(found) if text else []
+            short = scored_tokens(windows) < FEWEST_TOKENS
+            judged = [] if short else list(made.range.judged(windows))
+            abstention: Kind = "too_short" if short or judged else "out_of_range"
+            passages = [Passage(window.text) for window in windows]
+            yield _Reading(document.id, windows, passages, hidden, judged, abstention)
 
     def _verdicts(self, batch: list[_Reading]) -> Iterator[Verdict]:
         pairs = [(each.windows[at], each.passages[at]) for each in batch for at in each.judged]

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.panel import Onlooker, Panel, Scores, columns_of
+from aigt_plugin.detectors.panel import Member, Onlooker, Panel, Scores, columns_of
+from aigt_plugin.engine import Engine
 from aigt_plugin.engine.identity import ANY_PRECISION, Identity
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.errors import AigtError
@@ -66,9 +67,8 @@ class Pipeline:
         self.member = self.panel.members[0]
 
     @property
-    def max_tokens(self) -> int:
-        most = self.settings.max_tokens
-        return min(most, self.resources.backbone.context or most)
+    def engine(self) -> Engine:
+        return self.resources.features(self.settings).engine
 
     def score(
         self,
@@ -78,7 +78,7 @@ class Pipeline:
         progress: bool = False,
     ) -> Scores:
         """The scores of each length are under its `str`."""
-        members = [type(self.member)(str(each), self.member.detector, each) for each in lengths]
+        members = [Member(str(each), self.member.detector, each) for each in lengths]
         with self.resources.working():
             return self.panel.score_as_written(texts, members, None, progress, onlooker)
 
@@ -86,9 +86,9 @@ class Pipeline:
         identity = None
         if columns_of([self.member]):
             with self.resources.working():
-                identity = self.resources.features(self.settings).engine.identity
-        probes = [self.resources.backbone.opening(each, _PROBE_TOKENS) for each in PASSAGES]
-        (scores,) = self.score(probes[:_PROBES]).machine.values()
+                identity = self.engine.identity
+        probes = [self.resources.backbone.opening(p, _PROBE_TOKENS) for p in PASSAGES[:_PROBES]]
+        (scores,) = self.score(probes).machine.values()
         heads = self.member.detector.provenance.get("heads", ())
         return Fingerprint(
             backbone=identity,

@@ -1,5 +1,6 @@
 import json
 import textwrap
+from collections import Counter
 
 import numpy as np
 import oracle
@@ -8,9 +9,9 @@ import tiny
 import writers
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import betabinom
 
-from aigt_plugin import AigtError, Judge, calibrate, detect
+from aigt_plugin import AigtError, Judge, Scorer, calibrate, detect
 from aigt_plugin.corpora.rows import content_hash
 from aigt_plugin.engine import Backbone
 from aigt_plugin.locations import cache_dir
@@ -44,7 +45,7 @@ def test_a_p_value_is_the_rank_among_references_cut_to_the_text_s_length(tiny_mo
         ids = writers.TOKENIZER(text)["input_ids"][:25]
         return oracle.statistics(writers.MODEL, ids)["log_prob"].mean()
 
-    windows = [split(each, BACKBONE, made.window) for each in references]
+    windows = split(references, BACKBONE, made.window)
     drawn = [
         own[content_hash(each) % len(own)] for each, own in zip(references, windows, strict=True)
     ]
@@ -67,13 +68,47 @@ def test_a_few_stray_files_do_not_widen_the_range(tiny_model):
     assert made.texts == 100 and one(Judge(made), code[5]).verdict == "out_of_range"
 
 
-@pytest.mark.parametrize("words", [50, 120, 900])
-def test_fresh_humans_are_flagged_at_the_stated_rate_at_any_length(judge, words):
-    texts = [writers.human(words, [words, at]) for at in range(200)]
-    found = list(judge.judge(texts))
-    flagged = sum(each.verdict == "machine" for each in found)
-    assert binomtest(flagged, 200, 0.05, "greater").pvalue > 0.01
-    assert sum(each.p_value is not None and each.p_value <= 0.5 for each in found) > 50
+def test_fresh_humans_are_flagged_at_the_stated_rate():
+    """For any model, the count of texts like the references under a rate is beta-binomial."""
+    texts = [BACKBONE.opening(writers.human(64, [64, at]), 64) for at in range(1999)]
+    made = calibrate(texts[:999], fpr=0.05, detector="log_likelihood", model=BACKBONE)
+    found = list(Judge(made, model=BACKBONE).judge(texts[999:]))
+    assert made.texts == 999 and {each.n_tokens for each in found} == {63}
+    assert all((each.verdict == "machine") == (each.p_value <= 0.05) for each in found)
+    for above in (50, 200, 500):
+        least, most = betabinom(1000, above, 1000 - above).interval(0.9999)
+        assert least <= sum(each.p_value <= above / 1000 for each in found) <= most
+
+
+def test_the_rate_holds_for_shorter_and_longer_humans():
+    """It is stated as an average over draws of the references, so there are several."""
+    flagged = Counter()
+    for draw in range(1, 9):
+        references = writers.humans(100, draw)
+        made = calibrate(references, fpr=0.1, detector="log_likelihood", model=BACKBONE)
+        judge = Judge(made, model=BACKBONE)
+        for words in (50, 120, 500):
+            found = list(judge.judge([writers.human(words, [words, draw, at]) for at in range(30)]))
+            assert all(each.p_value is not None for each in found)
+            flagged[words] += sum(each.verdict == "machine" for each in found)
+    # The limit for one window. Eight draws of 100 references vary as one of 800 does.
+    assert 0 < max(flagged.values()) <= betabinom(240, 80, 720).ppf(0.999)
+
+
+def test_windows_fit_the_shorter_context_of_two_models(tiny_model, tmp_path):
+    second = tiny.save(tmp_path, seed=1, max_position_embeddings=64)
+    texts = [writers.human(150, seed) for seed in range(20)]
+    made = calibrate(texts, fpr=0.05, detector="binoculars", model=tiny_model, second_model=second)
+    assert made.window == 64
+
+
+def test_references_that_trained_the_head_are_refused(tiny_model, tmp_path):
+    listed = [f"\u2022 \u201c{text}" for text in REFERENCES[:30]]
+    scorer = Scorer(tiny_model, detectors="pawn", normalize=True, training={"epochs": 1})
+    (member,) = scorer.fit(listed, [0, 1] * 15).panel.members
+    member.detector.heads[0].save(tmp_path / "head")
+    with pytest.raises(AigtError, match="was trained on some of these texts"):
+        calibrate(listed, fpr=0.05, detector="pawn", model=tiny_model, head=str(tmp_path / "head"))
 
 
 def test_verdicts_come_in_order_and_say_when_they_abstain(judge):
@@ -119,7 +154,8 @@ def test_layout_and_disguise_do_not_move_a_verdict(judge):
 @given(st.lists(st.sampled_from(["the ", "It is. ", "你", "x" * 90, " so"]), max_size=150))
 def test_windows_hold_everything_once_and_none_is_too_long(parts):
     text = " ".join("".join(parts).split())
-    windows = split(text, BACKBONE, 40)
+    before, windows, after = split([REFERENCES[0], text, REFERENCES[0]], BACKBONE, 40)
+    assert before == after
     assert "".join(each.text for each in windows).replace(" ", "") == text.replace(" ", "")
     assert all(len(each.ids) <= 40 for each in windows)
 
