@@ -1,23 +1,26 @@
 """A private, runnable view of a backbone at one precision."""
 
 import copy
+import inspect
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from transformers import DynamicCache
 
 from aigt_plugin.engine.backbone import Backbone, not_causal
+from aigt_plugin.engine.output_layer import OutputLayer
 from aigt_plugin.engine.working_copy import working_copy
 from aigt_plugin.errors import AigtError
 
 # Far below any real logit, yet the square of a product of two is still finite in float32.
 _LOWEST_LOGIT = -1e6
-_CPU_VOCABULARY_CHUNK = 4096
 _CHECK_TOKENS = 6
-_TIE_BREAKS = torch.arange(_CPU_VOCABULARY_CHUNK, dtype=torch.float32) * 0.618034 % 1 * 2e-3
+# A soft cap is almost the identity on small logits, so the check makes them large.
+_PAST_ANY_CAP = 64
 
 
 class Pass(NamedTuple):
@@ -33,9 +36,15 @@ class Network:
 
     `tiled` says that the logits are just the output layer's product, so they can be made a few
     rows at a time. A model that caps or scales them goes through its own forward pass.
+    `checked` is the same backbone at another precision, whose findings hold for this one.
     """
 
-    def __init__(self, backbone: Backbone, dtype: torch.dtype, tiled: bool | None = None) -> None:
+    tiled: bool
+    _cache_argument: str | None
+
+    def __init__(
+        self, backbone: Backbone, dtype: torch.dtype, checked: "Network | None" = None
+    ) -> None:
         self.dtype, self.device = dtype, backbone.device
         self.model = working_copy(backbone.model, dtype)
         self.output = layer = self.model.get_output_embeddings()
@@ -47,19 +56,23 @@ class Network:
         plain = type(backbone.model.get_output_embeddings()) is nn.Linear
         if plain:
             # Centring moves every logit of a row alike, which only a direct softmax ignores.
-            self.output = _Output(layer, dtype, centre=bool(tiled) and dtype != torch.float32)
+            centre = checked is not None and checked.tiled and dtype != torch.float32
+            self.output = OutputLayer(layer, dtype, centre)
             name = next(name for name, module in self.model.named_modules() if module is layer)
             self.model.set_submodule(name, self.output)
         self._tap = _Tap()
         self.output.register_forward_pre_hook(self._tap)
-        self.tiled = self._check(backbone, plain) if tiled is None else tiled
+        if checked is None:
+            self._check(backbone, plain)
+        else:
+            self.tiled, self._cache_argument = checked.tiled, checked._cache_argument
 
     @cached_property
     def twin(self) -> "Network":
         """The same weights in other modules, for another thread."""
         weights = [*self.model.parameters(), *self.model.buffers()]
         shared = {id(each): each for each in weights}
-        if isinstance(output := self.output, _Output):
+        if isinstance(output := self.output, OutputLayer):
             shared |= {id(output.matrix): output.matrix, id(output._buffer): output.weight}
         return copy.deepcopy(self, shared)
 
@@ -118,10 +131,11 @@ class Network:
 
     def _call(self, ids: Tensor, stop: bool = False, gain: float = 1) -> tuple[Tensor, Any]:
         length = ids.shape[1]  # Prompt tuning puts virtual tokens in front.
+        cache = {self._cache_argument: _Forgetful()} if self._cache_argument else {}
         self._tap.stop, self._tap.gain, self._tap.on = stop, gain, True
         try:
             with self.autocast():
-                logits = self.model(input_ids=ids, use_cache=False).logits[:, -length:]
+                logits = self.model(input_ids=ids, use_cache=False, **cache).logits[:, -length:]
         except _Reached:
             logits = None
         finally:
@@ -130,17 +144,25 @@ class Network:
         return hidden[:, -length:], logits
 
     @torch.inference_mode()
-    def _check(self, backbone: Backbone, plain: bool) -> bool:
-        """Refuse a model that sees ahead, and find whether its logits can be tiled."""
+    def _check(self, backbone: Backbone, plain: bool) -> None:
+        """Refuse a model that sees ahead, and find the short cuts that change nothing."""
         ids = torch.arange(2 * _CHECK_TOKENS, device=self.device).view(2, -1) * 7 + 11
         ids[1, :-2] = ids[0, :-2]
-        # A soft cap is almost the identity on small logits, so make them large.
-        hidden, logits = self._call(ids % self.vocabulary, gain=64)
+        ids, self._cache_argument = ids % self.vocabulary, None
+        hidden, logits = self._call(ids, gain=_PAST_ANY_CAP)
         change = (logits[0] - logits[1]).float().std(-1)
         quantized = getattr(backbone.model, "is_quantized", False)
         if change[:-2].max() > 1e-3 * change[-2:].max() and not quantized:
             raise not_causal(backbone.name, "its logits depend on later tokens")
-        return plain and torch.equal(logits.float(), self.output(hidden))
+        self.tiled = plain and torch.equal(logits.float(), self.output(hidden))
+
+        same = False
+        with suppress(Exception):  # A model with a cache of its own kind fails in any way.
+            names = inspect.signature(self.model.get_decoder().forward).parameters
+            self._cache_argument = "cache" if "cache" in names else "past_key_values"
+            same = torch.equal(hidden, self._call(ids, stop=True, gain=_PAST_ANY_CAP)[0])
+        if not same:
+            self._cache_argument = None
 
 
 class _Reached(Exception):
@@ -163,45 +185,8 @@ class _Tap:
         return (self.hidden,)
 
 
-class _Output(nn.Module):
-    """A linear output layer whose logits are float32 at any precision."""
+class _Forgetful(DynamicCache):
+    """Given no cache, transformers waits for the device to learn whether texts are packed."""
 
-    def __init__(self, layer: nn.Linear, dtype: torch.dtype, centre: bool) -> None:
-        super().__init__()
-        weight = layer.weight.detach()
-        if centre:
-            weight = weight - weight.mean(0, dtype=torch.float32)
-        self.matrix = weight.to(dtype)
-        # Some models cast their hidden states to `weight.dtype`.
-        self.weight = weight.new_empty(0, dtype=torch.float32)
-        self.bias = None if layer.bias is None else layer.bias.detach().float()
-        self._buffer = self.weight
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        with torch.autocast(hidden.device.type, enabled=False):
-            return self.tile(hidden.flatten(0, -2)).unflatten(0, hidden.shape[:-1]).clone()
-
-    def tile(self, hidden: Tensor) -> Tensor:
-        hidden = hidden.to(self.matrix)
-        if self.matrix.is_cpu:
-            logits = self._chunked(hidden)
-        elif self.matrix.is_cuda and hidden.dtype != torch.float32:
-            logits = torch.mm(hidden, self.matrix.T, out_dtype=torch.float32)
-        else:
-            logits = torch.mm(hidden, self.matrix.T).float()
-        return logits if self.bias is None else logits.add_(self.bias)
-
-    def _chunked(self, hidden: Tensor) -> Tensor:
-        """A CPU is much faster on chunks that fit its cache, in memory that it has used before."""
-        vocabulary = len(self.matrix)
-        if len(self._buffer) < len(hidden):
-            self._buffer = torch.empty(len(hidden), -(-vocabulary // 16) * 16)
-        logits = self._buffer[: len(hidden), :vocabulary]
-        chunks = self.matrix.split(_CPU_VOCABULARY_CHUNK), logits.split(_CPU_VOCABULARY_CHUNK, 1)
-        for matrix, out in zip(*chunks, strict=True):
-            if hidden.dtype == torch.float32:
-                torch.mm(hidden, matrix.T, out=out)
-            else:
-                # A CPU rounds the product to a few digits. Left tied, every rank would be too low.
-                torch.add(torch.mm(hidden, matrix.T), _TIE_BREAKS[: len(matrix)], out=out)
-        return logits
+    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        return keys, values

@@ -22,14 +22,14 @@ _COLUMNS = ("log_prob", "entropy", "variance", "rank", "log_temp_norm@0.8")
 def network_for(backbone: Backbone, precision: str) -> Network:
     exact = Network(backbone, torch.float32)
     if precision == "bfloat16":
-        return Network(backbone, torch.bfloat16, exact.tiled)
+        return Network(backbone, torch.bfloat16, exact)
     candidates = fast_types(backbone.device) if precision == "auto" else []
     if not candidates:
         return exact
     reference = probe_scores(backbone, exact)
     for dtype in candidates:
         try:
-            fast = Network(backbone, dtype, exact.tiled)
+            fast = Network(backbone, dtype, exact)
             change = probe_scores(backbone, fast) - reference
         except RuntimeError as error:
             logger.info("%s does not run in %s: %s", backbone.name, dtype, error)

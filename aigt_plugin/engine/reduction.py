@@ -16,8 +16,8 @@ from aigt_plugin.errors import AigtError
 
 logger = logging.getLogger(__name__)
 
-# Logits made by one matrix product, and logits reduced at once. A CPU's slice fits its cache.
-_CPU_TILE, _CPU_SLICE = 18_000_000, 800_000
+# Logits made by one matrix product, and logits reduced at once by a thread, which fit its cache.
+_CPU_TILE, _CPU_SLICE = 18_000_000, 210_000
 _GPU_TILE = 64_000_000
 
 
@@ -31,7 +31,7 @@ def reduce_batch(
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """Statistics, [columns, tokens], and `states`, [tokens, width], of the texts end to end.
 
-    Nothing here waits for the device, though transformers does once, as it makes its mask.
+    Nothing here waits for the device.
     """
     lengths = np.array([len(ids) for ids in batch])
     read = np.fromiter(chain.from_iterable(batch), np.int64, lengths.sum())
@@ -63,11 +63,12 @@ def reduce_batch(
 
     reads, targets = _send(np.stack([read, target])[..., None], hidden.device)
     reduce = _compiled(columns) if compiled else reducer(columns)
-    on_cpu = hidden.is_cpu
-    for rows in _even_slices(len(read), (_CPU_TILE if on_cpu else _GPU_TILE) // vocabulary):
+    tile = piece = _GPU_TILE
+    if hidden.is_cpu:
+        tile, piece = _CPU_TILE, _CPU_SLICE * torch.get_num_threads()
+    for rows in _even_slices(len(read), tile // vocabulary):
         logits = [each.logits(rows).to(hidden.device) for each in passes]
-        count = rows.stop - rows.start
-        for part in _even_slices(count, _CPU_SLICE // vocabulary if on_cpu else count):
+        for part in _even_slices(rows.stop - rows.start, piece // vocabulary):
             statistics[:, rows][:, part] = reduce(
                 reads[rows][part], targets[rows][part], *(each[part] for each in logits)
             )

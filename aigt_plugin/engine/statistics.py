@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+_GROUP = 32
+
 
 def _shared(compute: Callable[["Tile"], Tensor]) -> Any:
     # functools.cached_property takes a lock, which torch.compile cannot trace.
@@ -76,7 +78,7 @@ class Tile:
         return (self.mass * values).sum(-1) / self.total
 
     def variance(self, values: Tensor, mean: Tensor) -> Tensor:
-        return self.mean((values - mean[:, None]).square_())
+        return (values - mean[:, None]).square_().mul_(self.mass).sum(-1) / self.total
 
     def narrowed(self, width: int) -> "Tile":
         if width == self.logits.shape[-1]:
@@ -186,7 +188,15 @@ def log_temp_norm(p: Tile, temperature: float) -> Tensor:
 
 @statistic(setting="topk.k")
 def log_top_mass(p: Tile, k: int) -> Tensor:
-    top = p.mass.topk(min(k, p.mass.shape[-1]), sorted=False).values
+    """The k likeliest tokens lie in the k groups with the highest peaks, so only those are read."""
+    count = p.mass.shape[-1] // _GROUP
+    groups, rest = (
+        p.mass[:, : _GROUP * count].unflatten(1, (_GROUP, count)),
+        p.mass[:, _GROUP * count :],
+    )
+    best = groups.amax(1).topk(min(k, count), sorted=False).indices
+    found = torch.cat([groups.gather(2, best[:, None].expand(-1, _GROUP, -1)).flatten(1), rest], 1)
+    top = found.topk(min(k, found.shape[-1]), sorted=False).values
     return top.sum(-1).log() - p.log_total
 
 

@@ -4,10 +4,12 @@ import oracle
 import pytest
 import tiny
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForMaskedLM
 
 from aigt_plugin import AigtError
 from aigt_plugin.engine import HIDDEN, MIDDLE, Backbone, Engine
+from aigt_plugin.engine.reduction import reduce_batch
 
 LLAMA = {"intermediate_size": 64, "num_key_value_heads": 1}
 
@@ -30,6 +32,12 @@ ARCHITECTURES = {
     "scaled cohere": ("cohere", LLAMA, False),
     "scaled granite": ("granite", LLAMA | {"logits_scaling": 4.0}, False),
     "state-space mamba": ("mamba", {"state_size": 4}, True),
+    "convolutions and attention": ("lfm2", LLAMA | {"full_attn_idxs": [1]}, True),
+    "local gpt-neo": (
+        "gpt_neo",
+        {"attention_types": [[["global", "local"], 1]], "window_size": 8},
+        True,
+    ),
 }
 
 
@@ -51,6 +59,27 @@ def test_every_statistic_equals_its_formula(name, tokenizer):
     engine = Engine(Backbone(build(name), tokenizer), precision="float32")
     assert engine.networks[0].tiled == ARCHITECTURES[name][2]
     oracle.assert_engine_matches(engine, tiny.TEXTS)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "llama", "sliding window", "soft-capped gemma2"])
+def test_a_batch_reads_no_value_that_a_gpu_would_have_to_wait_for(name, tokenizer):
+    networks, waits = Engine(Backbone(build(name), tokenizer), precision="bfloat16").networks, []
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+            asks = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
+            if asks.intersection(operation.tags) or "is_nonzero" in str(operation):
+                waits.append(str(operation))
+            return operation(*args, **kwargs or {})
+
+    with Watch():
+        bool(torch.ones(1))
+        assert waits
+        waits.clear()
+        reduce_batch(
+            networks, [[5, 6, 7, 8], [9, 10]], tuple(oracle.COLUMNS), states=[HIDDEN, MIDDLE]
+        )
+    assert not waits
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from aigt_plugin import AigtError
 from aigt_plugin.engine import HIDDEN, Backbone, Engine, precision, reduction
 from aigt_plugin.engine.network import Network
+from aigt_plugin.engine.statistics import reducer
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +36,21 @@ def test_batch_and_order_do_not_change_a_text(backbone, order, budget):
 def test_tiles_and_windows_join_without_a_seam(backbone, monkeypatch):
     monkeypatch.setattr(reduction, "_CPU_TILE", 400 * 23)
     monkeypatch.setattr(reduction, "_CPU_SLICE", 400 * 5)
-    monkeypatch.setattr("aigt_plugin.engine.network._CPU_VOCABULARY_CHUNK", 96)
+    monkeypatch.setattr("aigt_plugin.engine.output_layer._CPU_VOCABULARY_CHUNK", 96)
     monkeypatch.setattr("aigt_plugin.engine.engine._WINDOW_TEXTS", 3)
     oracle.assert_engine_matches(Engine(backbone, precision="float32"), tiny.TEXTS)
+
+
+@pytest.mark.parametrize("vocabulary", [5, 32, 400, 4099])
+@pytest.mark.parametrize("k", [1, 3, 50, 5000])
+def test_the_top_mass_is_that_of_a_full_sort(vocabulary, k):
+    random = torch.Generator().manual_seed(0)
+    logits = torch.randn(6, vocabulary, generator=random) * 3
+    logits[0], logits[1], logits[2] = 0, logits[1].round(), logits[2].sort().values
+    logits[3, :: max(vocabulary // 32, 1)] += 9
+    expected = logits.double().softmax(1).sort().values[:, -k:].sum(1).log()
+    found = reducer([f"log_top_mass@{k}"])(None, None, logits)[0]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(

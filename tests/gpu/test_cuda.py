@@ -54,7 +54,7 @@ def test_auto_is_fast_and_within_the_promised_drift_on_other_text(kind, monkeypa
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "llama"])
-def test_a_batch_waits_for_the_device_only_in_transformers_mask(kind):
+def test_a_batch_never_waits_for_the_device(kind):
     networks = Engine(on_gpu(kind), precision="bfloat16").networks
     torch.cuda.set_sync_debug_mode("warn")
     try:
@@ -63,8 +63,7 @@ def test_a_batch_waits_for_the_device_only_in_transformers_mask(kind):
             values, _ = reduce_batch(networks, [[5, 6, 7, 8], [9, 10]], tuple(oracle.COLUMNS))
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    waits = [each.filename for each in caught if "synchronizing" in str(each.message)]
-    assert all(name.endswith("masking_utils.py") for name in waits) and len(waits) <= 1
+    assert not [each.filename for each in caught if "synchronizing" in str(each.message)]
     assert values.shape == (len(oracle.COLUMNS), 6) and values.isfinite().all()
 
 
