@@ -3,10 +3,11 @@
 import copy
 import logging
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import torch
@@ -105,49 +106,49 @@ class Engine:
         statistics = tuple(sorted(set(columns).difference(STATES)))
         states = [name for name in STATES if name in columns]
         networks = self.networks if any(map(is_pair, statistics)) else self.networks[:1]
-        waiting = deque(sorted(range(len(texts)), key=lambda index: -len(texts[index].ids)))
-        while waiting and not texts[waiting[-1]].ids:
+        for index in (index for index, text in enumerate(texts) if not text.ids):
             empty = {name: torch.empty(0) for name in statistics}
             empty |= {name: torch.empty(0, self.width([name])) for name in states}
-            yield waiting.pop(), TokenStats(torch.empty(0, dtype=torch.int64), empty)
+            yield index, TokenStats(torch.empty(0, dtype=torch.int64), empty)
 
         def reduce(batch: list[int], own: Sequence[Network]) -> Callable[[], Results]:
             ids = [texts[index].ids for index in batch]
             values, kept = reduce_batch(own, ids, statistics, self.compiled, states)
             return partial(self._unpack, batch, texts, statistics, _fetch(values), kept)
 
-        planned, sizes = waiting.copy(), []
-        while planned:
-            sizes.append(sum(len(texts[index].ids) for index in self._take(planned, texts)))
+        waiting = self._batches((index for index, text in enumerate(texts) if text.ids), texts)
+        sizes = [sum(len(texts[index].ids) for index in batch) for batch in waiting]
         lanes = two_lanes if lanes_pay(self.backbone.device, sizes) else one_lane
         # The device works on the next batch while the caller reads this one.
         running: deque[tuple[list[int], Future[Callable[[], Results]]]] = deque()
         with lanes(networks) as submit:
             while waiting or running:
                 while waiting and len(running) < (4 if lanes is two_lanes else 2):
-                    batch = self._take(waiting, texts)
+                    batch = waiting.popleft()
                     running.append((batch, submit(partial(reduce, batch))))
                 batch, launched = running.popleft()
                 try:
                     results = launched.result()
                 except (RuntimeError, MemoryError) as error:
                     self._halve(error, [texts[index].ids for index in batch])
-                    waiting.extendleft(reversed(batch))
+                    waiting = self._batches(chain(batch, *waiting), texts)
                     continue
                 self.tokens_run += sum(len(texts[index].ids) for index in batch)
                 yield from results()
                 del launched, results
 
-    def _take(self, waiting: deque[int], texts: Sequence[Encoded]) -> list[int]:
+    def _batches(self, order: Iterable[int], texts: Sequence[Encoded]) -> deque[list[int]]:
         """The longest texts that fit the budget, while padding stays under 4% of the budget."""
-        batch = [waiting.popleft()]
-        longest, padding = len(texts[batch[0]].ids), 0
-        while waiting and (len(batch) + 1) * longest <= self.batch_tokens:
-            padding += longest - len(texts[waiting[0]].ids)
-            if padding > self.batch_tokens // 25:
-                break
-            batch.append(waiting.popleft())
-        return batch
+        batches, longest, padding = deque[list[int]](), 0, 0
+        for index in sorted(order, key=lambda index: -len(texts[index].ids)):
+            padding += longest - len(texts[index].ids)
+            fits = batches and (len(batches[-1]) + 1) * longest <= self.batch_tokens
+            if fits and padding <= self.batch_tokens // 25:
+                batches[-1].append(index)
+            else:
+                batches.append([index])
+                longest, padding = len(texts[index].ids), 0
+        return batches
 
     def _halve(self, error: BaseException, batch: Sequence[Sequence[int]]) -> None:
         out_of_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
