@@ -1,7 +1,7 @@
 """Tokens a second beside DetectZoo and Telescope, on a seeded sample of MAGE's TB7.
 
     pip install --no-deps detectzoo==0.1.4 telescope-llm-text-detection==1.1
-    python benchmarks/peers.py [--texts 24]
+    python benchmarks/peers.py [--texts 96]
 
 All run in float32 on the CPU, on the same texts, cut to 512 tokens. Loading and one warm-up text
 are left out. The contestants of a comparison take turns, so that a noisy machine slows all alike.
@@ -26,7 +26,7 @@ from aigt_plugin.protocol.folds import select
 GPT2, SECOND = "openai-community/gpt2", "distilbert/distilgpt2"
 SIX = ["log_likelihood", "entropy", "rank", "log_rank", "lrr", "fast_detectgpt"]
 PAIR = ["binoculars", "fast_detectgpt_pair", "dna_detectllm", "irm", "lapd"]
-TEXTS_A_TURN = 8
+TEXTS_A_TURN = 48
 
 
 def tb7(count):
@@ -77,13 +77,13 @@ def race(title, contestants, texts, tokens):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--texts", type=int, default=24, help="a third as many for the suites")
+    parser.add_argument("--texts", type=int, default=96, help="a quarter as many for the suites")
     parser.add_argument("--only", choices=["one", "suites", "pair"])
     arguments = parser.parse_args()
     resources = Resources(GPT2, device="cpu")
     backbone = resources.backbone
     texts = [backbone.opening(text, 512) for text in tb7(arguments.texts).texts]
-    few = texts[::3]
+    few = texts[::4]
     print(f"{torch.get_num_threads()} threads, {torch.cpu.get_capabilities()['cpu_name']}")
 
     def ours(detectors, **settings):

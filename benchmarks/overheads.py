@@ -1,21 +1,18 @@
-"""What each interface adds to the engine's time, and the engine beside its matrix products.
+"""What our work costs beside the least that it could: bare products, a bare pass, one pass a text.
 
-    python benchmarks/doors.py products|compute|doors|heads|task|mage [--model MODEL] [--texts N]
+    python benchmarks/overheads.py products|compute|heads|mage [--model MODEL] [--texts N]
 
 Each is a ratio within one run, with loading left out and an empty feature store. The texts are a
-seeded sample of MAGE's test file, or of TB8 for `task`.
+seeded sample of MAGE's test file.
 """
 
 import argparse
 import contextlib
-import io
-import json
 import os
 import statistics
 import tempfile
 import time
 from collections import deque
-from pathlib import Path
 from unittest import mock
 
 import evaluate
@@ -24,13 +21,11 @@ import torch
 from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks import TaskManager
 
-from aigt_plugin import Judge, Scorer, calibrate
-from aigt_plugin.cli.listing import Format, printed
+from aigt_plugin import Scorer
 from aigt_plugin.corpora import Library, sample
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.panel import columns_of
 from aigt_plugin.detectors.pawn.training import Trainer
-from aigt_plugin.documents import read_documents
 from aigt_plugin.engine import engine as engine_module
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import DEFAULT_MODEL, bundled
@@ -71,12 +66,13 @@ def tokens(engine, texts):
 
 def products(model, count):
     engine, run = bare(Scorer(model, detectors="fast_detectgpt"))
-    network, texts = engine.backbone.model, texts_of("mage_tb4", count or 24)
+    network, texts = engine.backbone.model, texts_of("mage_tb4", count or 96)
     layers = [m for m in network.modules() if type(m).__name__ in ("Linear", "Conv1D")]
     flops = 2 * sum(each.weight.numel() for each in layers) * tokens(engine, texts)
     square, out = torch.randn(2048, 2048), torch.empty(2048, 2048)
     peak = 2 * 2048**3 / min(seconds(lambda: torch.mm(square, square, out=out)) for _ in range(20))
-    taken = in_turns({"": lambda: run(texts)}, 1)[""]
+    run(texts[:8])
+    taken = seconds(lambda: run(texts))
     print(f"{tokens(engine, texts) / taken:.0f} tokens/s, a peak of {peak / 1e9:.0f} GFLOPS")
     print(f"{flops / peak / taken:.0%} of the matrix products alone at that peak")
 
@@ -96,52 +92,11 @@ def compute(model, count):
     report(in_turns(works, count or 15), f"one text of {ids.shape[1]} tokens")
 
 
-def doors(model, count):
-    """Many short texts show what a door costs a text. The command is timed after its start-up."""
-    texts = [" ".join(text.split()[:SHORT_WORDS]) for text in texts_of("mage_tb4", count or 100)]
-    scorer, metric = Scorer(model, detectors="temptest"), evaluate.load("aigt/temptest")
-    engine, run = bare(scorer)
-    judge = Judge(calibrate(texts[::3], fpr=0.1, detector="temptest", model=model))
-    Path("rows.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
-    judged = [p.text for each in judge.judge(texts) for p in each.passages if p.score is not None]
-
-    def command():
-        with contextlib.redirect_stdout(io.StringIO()):
-            deque(printed(judge.judge(read_documents(["rows.jsonl"])), Format.jsonl), 0)
-
-    works = {
-        "engine": lambda: run(judged),
-        "Scorer": lambda: scorer.score(judged),
-        "compute": lambda: metric.compute(predictions=judged, model_id=model),
-        "aigt detect": command,
-    }
-    report(in_turns(works, 1), f"{len(judged)} texts, {tokens(engine, judged):,} tokens")
-
-
 def heads(model, count):
     texts, resources = texts_of("mage_tb4", count or 12), Resources(model)
     scorers = {name: Scorer(resources, detectors=name) for name in ("pawn", "pawn_plus")}
     works = {name: lambda each=each: each.score(texts) for name, each in scorers.items()}
     report(in_turns(works, 3), f"{len(texts)} texts")
-
-
-def through_lm_eval(model, task, limit, settings):
-    host = HFLM(model, device="cpu")
-    manager = TaskManager(
-        include_path=bundled("tasks"), include_defaults=False, metadata={"aigt": settings}
-    )
-    return lambda: lm_eval.simple_evaluate(host, tasks=[task], task_manager=manager, limit=limit)
-
-
-def task(model, count):
-    count, settings = count or 380, {"detectors": ["temptest"], "train_limit": 0}
-    texts, (engine, run) = texts_of("mage_tb8", count), bare(Scorer(model, **settings))
-    whole = through_lm_eval(model, "mage_tb8", count, settings)
-    # Half before and half after, so that a drifting machine slows both alike.
-    taken = [seconds(work) for work in (lambda: run(texts[::2]), whole, lambda: run(texts[1::2]))]
-    report(
-        {"engine": taken[0] + taken[2], "lm-eval": taken[1]}, f"{tokens(engine, texts):,} tokens"
-    )
 
 
 def mage(model, count):
@@ -159,12 +114,17 @@ def mage(model, count):
         return call
 
     reduce = timed(engine_module.reduce_batch, lambda _, ids, *__: batches.extend(map(tuple, ids)))
-    whole = through_lm_eval(model, "mage", count or 16, {})
+    host = HFLM(model, device="cpu")
+    manager = TaskManager(include_path=bundled("tasks"), include_defaults=False)
     with (
         mock.patch.object(engine_module, "reduce_batch", reduce),
         mock.patch.object(Trainer, "train", timed(Trainer.train)),
     ):
-        taken = seconds(whole)
+        taken = seconds(
+            lambda: lm_eval.simple_evaluate(
+                host, tasks=["mage"], task_manager=manager, limit=count or 16
+            )
+        )
     busy = reached = 0
     for began, ended in sorted(inside):  # Two batches may run at once.
         busy, reached = busy + max(ended - max(began, reached), 0), max(reached, ended)
@@ -179,7 +139,7 @@ def report(taken, title):
 
 
 def main():
-    jobs = {each.__name__: each for each in (products, compute, doors, heads, task, mage)}
+    jobs = {each.__name__: each for each in (products, compute, heads, mage)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="+", choices=jobs)
     parser.add_argument("--model", default=DEFAULT_MODEL)
