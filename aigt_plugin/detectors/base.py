@@ -68,6 +68,8 @@ class Detector(ABC):
     """Whether it reads normalised text. The setting `normalize` overrides this."""
     learns = False
     """Whether `fit` reads training rows, when there are some."""
+    must_be_trained = False
+    """Whether it is nothing without them, as it has no saved form."""
     has_epochs = False
     """Whether it reads their features once an epoch, which a run's plan must allow time for."""
 

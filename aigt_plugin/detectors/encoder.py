@@ -18,11 +18,7 @@ from aigt_plugin.detectors.checkpoint import Checkpoint
 from aigt_plugin.detectors.classifier import MACHINE_INDEX, log_odds, seen_by
 from aigt_plugin.detectors.encoding import Encoding
 from aigt_plugin.detectors.fine_tuning import fine_tune, in_bfloat16
-from aigt_plugin.detectors.readings import (
-    Reader,
-    Readings,
-    require_stages,
-)
+from aigt_plugin.detectors.readings import Reader, Readings
 from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store.manifest import short_digest
 
@@ -66,10 +62,9 @@ class Encoder(Reader):
 
     name = "encoder"
     natural_threshold = 0
-    learns = True
+    learns = must_be_trained = True
 
     def fit(self, stages: Sequence[Stage]) -> None:
-        require_stages(self.name, stages)
         settings, resources, recipe = self.settings, self.resources, self.settings.encoder
         self._checkpoint = Checkpoint.shared(resources, recipe.model, "encoder.model")
         # A detector that is trained further keeps its head the right way round.

@@ -1,6 +1,5 @@
 """DetectGPT's perturbations: spans of words are masked, and a T5 model writes them anew."""
 
-import inspect
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -13,6 +12,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from aigt_plugin.detectors.checkpoint import Checkpoint
+from aigt_plugin.engine.backbone import cache_argument
 from aigt_plugin.settings.baselines import Perturbation
 
 _BUFFER_WORDS = 1
@@ -114,10 +114,7 @@ class MaskFiller:
         unwritable = sorted(self._special - self._ends)
         start = [model.config.decoder_start_token_id, self._sentinels[0]]
         fed = torch.tensor([start] * len(prompts), device=device)
-        # The argument was renamed within transformers 5.
-        cache = (
-            "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
-        )
+        cache = cache_argument(model)
 
         for draw in draws.to(device).T:
             output = model(**context, decoder_input_ids=fed, use_cache=True)

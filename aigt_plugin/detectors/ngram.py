@@ -10,14 +10,7 @@ from sklearn.linear_model import SGDClassifier
 from tqdm.auto import tqdm
 
 from aigt_plugin.detectors.base import Stage, class_weights, require_both_classes, stage_digest
-from aigt_plugin.detectors.readings import (
-    NO_SCORE,
-    Reader,
-    Reading,
-    Readings,
-    opening,
-    require_stages,
-)
+from aigt_plugin.detectors.readings import NO_SCORE, Reader, Reading, Readings, opening
 
 # Chinese and Japanese put no spaces between words, so each of their characters is one.
 _WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\S")
@@ -35,10 +28,9 @@ class Ngram(Reader):
     """A logistic regression's logit on the words and word pairs that a text has."""
 
     name = "ngram"
-    learns = True
+    learns = must_be_trained = True
 
     def fit(self, stages: Sequence[Stage]) -> None:
-        require_stages(self.name, stages)
         digests = [stage_digest(stage, self.settings.max_tokens) for stage in stages]
         key = (self.name, self.settings.seed, *digests)
         self._model = self.resources.shared(key, lambda: self._train(stages))

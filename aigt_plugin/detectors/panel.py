@@ -101,6 +101,12 @@ class Panel:
             each.detector for each in (self.members if only is None else only)
         ):
             try:
+                if detector.must_be_trained and not stages:
+                    raise Unavailable(
+                        f"{detector.name} must be trained, and there is nothing to train on. Run a "
+                        "task that has training rows, call Scorer.fit(texts, labels), or give "
+                        "train_texts and train_labels to the metric."
+                    )
                 detector.fit([detector.reading(stage) for stage in stages if detector.learns])
             except Unavailable as error:
                 if detector.name in named:

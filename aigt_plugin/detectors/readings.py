@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm.auto import tqdm
 
-from aigt_plugin.detectors.base import Stage, TextDetector, Unavailable
+from aigt_plugin.detectors.base import TextDetector
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import text_key
 
@@ -82,12 +82,3 @@ class Reader(TextDetector):
 
     def score(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return read_all(texts, self.read, self.settings.max_tokens, self.name, self._known)
-
-
-def require_stages(name: str, stages: Sequence[Stage]) -> None:
-    if not stages:
-        raise Unavailable(
-            f"{name} must be trained, and there is nothing to train on. Run a task that has "
-            "training rows, call Scorer.fit(texts, labels), or give train_texts and train_labels "
-            "to the metric."
-        )

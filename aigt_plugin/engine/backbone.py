@@ -1,5 +1,6 @@
 """A causal language model with its tokenizer, as the user gave it."""
 
+import inspect
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -169,6 +170,11 @@ def positions(model: Any) -> int | None:
         ):
             return limit - module.padding_idx - 1  # RoBERTa counts from just past the pad token.
     return limit
+
+
+def cache_argument(model: Any) -> str:
+    """The name under which `model` takes its cache, which changed within transformers 5."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
 def usable_device(device: Any = None) -> torch.device:

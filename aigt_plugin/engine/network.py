@@ -1,7 +1,6 @@
 """A private, runnable view of a backbone at one precision."""
 
 import copy
-import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cached_property
@@ -11,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from transformers import DynamicCache
 
-from aigt_plugin.engine.backbone import Backbone, not_causal
+from aigt_plugin.engine.backbone import Backbone, cache_argument, not_causal
 from aigt_plugin.engine.output_layer import OutputLayer
 from aigt_plugin.engine.working_copy import working_copy
 from aigt_plugin.errors import AigtError
@@ -158,8 +157,7 @@ class Network:
 
         same = False
         with suppress(Exception):  # A model with a cache of its own kind fails in any way.
-            names = inspect.signature(self.model.get_decoder().forward).parameters
-            self._cache_argument = "cache" if "cache" in names else "past_key_values"
+            self._cache_argument = cache_argument(self.model.get_decoder())
             same = torch.equal(hidden, self._call(ids, stop=True, gain=_PAST_ANY_CAP)[0])
         if not same:
             self._cache_argument = None

@@ -12,18 +12,10 @@ from aigt_plugin.settings import baselines, experiments
 
 
 def _listed(value: Any) -> Any:
-    values = [value] if isinstance(value, str | int | os.PathLike) else value
-    if not isinstance(values, list | tuple):
-        return value
-    return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in values]
+    return [value] if isinstance(value, str | int | os.PathLike) else value
 
 
-def _path_as_text(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Location = Annotated[str | None, BeforeValidator(_path_as_text)]
+Names = Annotated[tuple[baselines.Source, ...], BeforeValidator(_listed)]
 
 
 class Training(Schema):
@@ -58,11 +50,11 @@ class Settings(Schema):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     train_limit: int | None = Field(default=None, ge=0)
     head: Names = ()
-    init_head: Location = None
+    init_head: baselines.Source | None = None
     threshold: Literal["natural", "fitted", "equal_error"] = "natural"
     measures: Names = ()
     slices: Names = ()
-    second_model: Location = None
+    second_model: baselines.Source | None = None
     normalize: bool | None = None
     seed: int = Field(default=0, ge=0)
 

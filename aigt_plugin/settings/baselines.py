@@ -12,7 +12,7 @@ def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-Source = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+Source = Annotated[str, Field(min_length=1), BeforeValidator(_as_text)]
 """A hub id or a folder."""
 
 

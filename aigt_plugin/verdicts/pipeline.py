@@ -15,7 +15,6 @@ from aigt_plugin.settings import Settings
 
 _PROBES, _PROBE_TOKENS = 2, 32
 _TASK_SETTINGS = ("lengths", "threshold", "measures", "slices", "train_limit", "init_head")
-_NEVER_SAVED = ("ngram", "encoder")
 # Twice the drift that `auto` may have, in standard deviations of the reference scores.
 _PROBE_TOLERANCE = 0.1
 
@@ -51,10 +50,6 @@ class Pipeline:
             raise AigtError("A verdict rests on one detector. Name it as detector.")
         if unused := [name for name in _TASK_SETTINGS if name in given]:
             raise AigtError(f"The setting {unused[0]} is for tasks, and has no part in a verdict.")
-        if detector in _NEVER_SAVED:
-            raise AigtError(
-                f"{detector} exists only within the run that trains it. Choose another."
-            )
         self.resources = resources
         self.settings = Settings.layered(given, {"detectors": [detector]})
         if self.settings.normalize is False:
@@ -63,6 +58,10 @@ class Pipeline:
             self.panel = Panel(self.settings, resources)
             if len(self.panel.members) > 1:
                 raise AigtError("A verdict rests on one score: give one detector and temperature.")
+            if self.panel.members[0].detector.must_be_trained:
+                raise AigtError(
+                    f"{detector} exists only within the run that trains it. Choose another."
+                )
             self.panel.fit(())
         self.member = self.panel.members[0]
 
