@@ -102,7 +102,9 @@ def test_the_documented_recipe_runs_on_a_table_of_human_texts(tiny_model, tmp_pa
     page = (Path(__file__).parents[2] / "docs/temptest.md").read_text()
     (tmp_path / "essays.yaml").write_text(re.search("```yaml\n(.*?)```", page, re.DOTALL)[1])
     essays = [f"{number}. {PASSAGES[0]} {PASSAGES[1]}" for number in range(3)]
-    pd.DataFrame({"text": essays, "label": "human"}).to_csv(tmp_path / "essays.csv", index=False)
+    pd.DataFrame({"text": essays, "label": "human"}).to_csv(
+        tmp_path / "long_essays.csv", index=False
+    )
     jobs = load_jobs(str(tmp_path / "essays.yaml"), {"detectors": "temptest"})
     outcome = run(jobs, Resources(tiny_model), Library(), World())["essays_whitebox"]
     assert list(outcome.samples[0].labels) == [0, 1] * 3
