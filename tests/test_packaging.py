@@ -14,19 +14,14 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    for name in ("tasks", "metrics"):
+    bundled = site / "aigt_plugin" / "_bundled"
+    for name, parent in (("aigt_plugin", site), ("tasks", bundled), ("metrics", bundled)):
         ours, shipped = (
             {path.relative_to(folder) for path in folder.rglob("*.*") if path.suffix != ".pyc"}
-            for folder in (ROOT / name, site / "aigt_plugin" / "_bundled" / name)
+            for folder in (ROOT / name, parent / name)
         )
-        assert ours == shipped
-    for shipped in (
-        "detectors/pawn/builtin/pawn/model.safetensors",
-        "detectors/pawn/builtin/pawn_plus/model.safetensors",
-        "verdicts/builtin.json",
-        "verdicts/page.html.jinja",
-    ):
-        assert (site / "aigt_plugin" / shipped).is_file()
+        assert ours - shipped <= {Path("harness/aigt_plugin_hook.pth")}
+    assert (site / "aigt_plugin_hook.pth").is_file()
 
     # -S and PYTHONPATH give the dependencies without the development install's own hook.
     code = """
