@@ -20,15 +20,15 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from aigt_plugin import Scorer
 from aigt_plugin.corpora import Library, sample
-from aigt_plugin.engine import Backbone, engine, precision
+from aigt_plugin.detectors.catalog import ONE_PASS
+from aigt_plugin.engine import Backbone, Engine, engine, precision
 from aigt_plugin.engine.output_layer import OutputLayer
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.normalize import normalize
 from aigt_plugin.protocol.folds import select
 
-GPU_TYPES = [torch.bfloat16, torch.float16]
-ZERO_SHOT = ["temptest", "fast_detectgpt", "log_likelihood", "log_rank", "lrr"]
+GPU_TYPES = [torch.float16, torch.bfloat16]
 
 
 class WideSums(TorchDispatchMode):
@@ -71,25 +71,28 @@ def main():
     heads = ["pawn", "pawn_plus"] if arguments.model == DEFAULT_MODEL else []
 
     def scored(**settings):
-        scorer = Scorer(backbone, detectors=ZERO_SHOT + heads, **settings)
-        return scorer.provenance["precision"], scorer.measure(texts).machine
+        return Scorer(backbone, detectors=[*ONE_PASS, *heads], **settings).measure(texts).machine
 
-    exact = scored(precision="float32")[1]
+    exact = scored(precision="float32")
 
     def compare(title, scores):
         print(f"{title}, {len(texts)} texts")
         for name, values in scores.items():
-            drift = np.abs(values - exact[name]).max() / exact[name].std()
-            change = roc_auc_score(rows.labels, values) - roc_auc_score(rows.labels, exact[name])
+            both = ~np.isnan(values + exact[name])
+            if len(set(labels := rows.labels[both])) < 2:
+                continue
+            found, expected = values[both], exact[name][both]
+            drift = np.abs(found - expected).max() / expected.std()
+            change = roc_auc_score(labels, found) - roc_auc_score(labels, expected)
             print(f"  {name:16}drift {drift:.3f}, AUROC {change:+.4f}", flush=True)
 
     with as_on_a_gpu():
-        chosen, scores = scored()
-    compare(f"auto chose {chosen}", scores)
+        chosen = Engine(backbone).precision
+        compare(f"{chosen}, which auto picks for smooth detectors", scored(precision=chosen))
     if heads:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["AIGT_CACHE_DIR"] = folder
-            compare("The store", scored(precision="float32", store={"enabled": True})[1])
+            compare("The store", scored(precision="float32", store={"enabled": True}))
 
 
 if __name__ == "__main__":

@@ -63,6 +63,8 @@ class Detector(ABC):
     name: ClassVar[str]
     machine_is: ClassVar[Literal["low", "high"]] = "high"
     natural_threshold: ClassVar[float | None] = None
+    stepped: ClassVar[bool] = False
+    """Whether a tiny change of a logit can make its score jump, so that it needs float32."""
 
     normalizes = False
     """Whether it reads normalised text. The setting `normalize` overrides this."""
@@ -131,11 +133,16 @@ Formula = Callable[[TokenStats, Settings], Tensor | float | None]
 
 
 def detector(
-    *, machine_is: Literal["low", "high"], needs: Sequence[str], threshold: float | None = None
+    *,
+    machine_is: Literal["low", "high"],
+    needs: Sequence[str],
+    threshold: float | None = None,
+    stepped: bool = False,
 ) -> Callable[[Formula], type[TokenDetector]]:
     """Turn a function of one text's statistics into a detector of the function's name.
 
     The function returns None for a text that has no score. `threshold` is the natural one.
+    A detector that reads ranks is always `stepped`.
     """
 
     def build(formula: Formula) -> type[TokenDetector]:
@@ -149,6 +156,7 @@ def detector(
             "machine_is": machine_is,
             "natural_threshold": threshold,
             "needs": tuple(needs),
+            "stepped": stepped or "rank" in needs,
             "score": score,
             "__doc__": formula.__doc__,
             "__module__": formula.__module__,

@@ -5,6 +5,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 from aigt_plugin.detectors.base import Detector
 from aigt_plugin.errors import AigtError
+from aigt_plugin.settings import Settings
 
 ENTRY_POINT_GROUP = "aigt_plugin.detectors"
 
@@ -43,6 +44,12 @@ BUILT_IN = ONE_PASS | {
 
 def detector_names() -> list[str]:
     return list(BUILT_IN | _added())
+
+
+def named_in(settings: Settings) -> list[str]:
+    """Each detector that `settings` asks for, once."""
+    groups = ([*ONE_PASS, "pawn"] if name == "all" else [name] for name in settings.detectors)
+    return list(dict.fromkeys(name for group in groups for name in group))
 
 
 def detector_class(name: str) -> type[Detector]:

@@ -34,7 +34,7 @@ _LAUNCHER = (
 def in_bfloat16(settings: Settings, device: torch.device) -> bool:
     """Whether training multiplies in bfloat16. The weights stay float32."""
     fast = device.type == "cuda" and torch.bfloat16 in fast_types(device)
-    return settings.precision == "bfloat16" or (settings.precision == "auto" and fast)
+    return settings.precision == "bfloat16" or (settings.precision != "float32" and fast)
 
 
 def fine_tune(

@@ -15,7 +15,7 @@ class Gltr(TokenDetector):
 
     name = "gltr"
     needs = ("rank",)
-    learns = True
+    learns = stepped = True
 
     _weights, _bias = np.array([1.0, 0, 0, 0]), 0.0
 

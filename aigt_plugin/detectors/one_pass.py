@@ -105,7 +105,7 @@ def specdetect(tokens: TokenStats, settings: Settings) -> Tensor | None:
 _WINDOW, _SCALES, _BINS_PER_TOKEN = 3, 5, 10
 
 
-@detector(machine_is="high", needs=["log_prob"])
+@detector(machine_is="high", needs=["log_prob"], stepped=True)
 def lastde(tokens: TokenStats, settings: Settings) -> Tensor | None:
     """Mean log-probability over the spread of its multiscale diversity entropy."""
     if len(tokens) < _WINDOW + _SCALES:

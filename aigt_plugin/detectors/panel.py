@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from aigt_plugin.detectors.base import Detector, Stage, TextDetector, TokenDetector, Unavailable
-from aigt_plugin.detectors.catalog import ONE_PASS, detector_class
+from aigt_plugin.detectors.catalog import detector_class, named_in
 from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.engine.statistics import is_pair
@@ -66,11 +66,10 @@ class Panel:
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self.settings, self.resources = settings, resources
         self.notes: list[str] = []
-        every = [*ONE_PASS, "pawn"]
-        names = [n for given in settings.detectors for n in (every if given == "all" else [given])]
+        names = named_in(settings)
         self.members = [
             Member(label if length is None else f"{label}:{length}", detector, length)
-            for name in dict.fromkeys(names)
+            for name in names
             for label, detector in self._variants(name)
             for length in dict.fromkeys(settings.lengths or [None])
         ]

@@ -135,6 +135,7 @@ class Npr(_Perturbed):
     """The perturbations' mean log-rank over the text's own."""
 
     name = "npr"
+    stepped = True
 
     def compare(self, likelihood: np.ndarray, log_rank: np.ndarray) -> float:
         own, mean, _ = log_rank

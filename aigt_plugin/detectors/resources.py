@@ -26,6 +26,14 @@ def stamp(name: str | PathLike[str]) -> Hashable:
     return (fspath(name), *((file.resolve(), file.stat().st_mtime_ns) for file in files))
 
 
+def _precision(settings: Settings) -> str:
+    """No narrower type keeps a stepped score within the drift that `auto` promises."""
+    from aigt_plugin.detectors.catalog import detector_class, named_in
+
+    stepped = any(detector_class(name).stepped for name in named_in(settings))
+    return "float32" if stepped and settings.precision == "auto" else settings.precision
+
+
 class Resources:
     """`stores` says whether features and trained models are kept, where the settings do not."""
 
@@ -87,7 +95,7 @@ class Resources:
         backbone = self.language_model(model) if model else self.backbone
         paired = settings.second_model if model is None else None
         second = self.language_model(paired) if paired else None
-        precision, max_tokens = settings.precision, settings.max_tokens
+        precision, max_tokens = _precision(settings), settings.max_tokens
         key = (backbone, second, precision, max_tokens)
         engine = self.shared(
             ("engine", key),

@@ -84,7 +84,8 @@ class Engine:
         assert self.second is not None
         other = copy.copy(self)
         other.backbone, other.second, other.networks = self.second, None, self.networks[1:]
-        vars(other).pop("identity", None)
+        for cached in ("identity", "_in_float32"):
+            vars(other).pop(cached, None)
         return other
 
     def run(self, texts: Sequence[str], columns: Collection[str], progress: bool = True) -> Results:
@@ -114,7 +115,21 @@ class Engine:
         def reduce(batch: list[int], own: Sequence[Network]) -> Callable[[], Results]:
             ids = [texts[index].ids for index in batch]
             values, kept = reduce_batch(own, ids, statistics, self.compiled, states)
-            return partial(self._unpack, batch, texts, statistics, _fetch(values), kept)
+            fetched = _fetch(
+                torch.cat([values, *(s.sum(1)[None].to(values) for s in kept.values())])
+            )
+
+            def finish() -> Results:
+                if (found := fetched()).isfinite().all():
+                    return _records(batch, texts, dict(zip(statistics, found, strict=False)) | kept)
+                if any(each.dtype == torch.float16 for each in own):  # It ends at 65,504.
+                    return reduce(batch, self._in_float32[: len(own)])()
+                raise AigtError(
+                    f"{self.backbone.name} gave logits that are not finite in {self.precision}. "
+                    "Its weights are broken, or it needs precision float32."
+                )
+
+            return finish
 
         waiting = self._batches((index for index, text in enumerate(texts) if text.ids), texts)
         sizes = [sum(len(texts[index].ids) for index in batch) for batch in waiting]
@@ -164,27 +179,18 @@ class Engine:
         self.batch_tokens = min(self.batch_tokens, len(batch) * len(batch[0]) // 2)
         logger.warning("Out of memory; going on with batches of %d tokens", self.batch_tokens)
 
-    def _unpack(
-        self,
-        batch: list[int],
-        texts: Sequence[Encoded],
-        statistics: tuple[str, ...],
-        fetched: Callable[[], Tensor],
-        states: dict[str, Tensor],
-    ) -> Results:
-        values = fetched()
-        if not values.isfinite().all():
-            raise AigtError(
-                f"{self.backbone.name} gave logits that are not finite in {self.precision}. "
-                "Its weights are broken, or it needs precision float32."
-            )
-        start = 0
-        for index in batch:
-            ids, cut = texts[index]
-            span = slice(start, start := start + len(ids))
-            columns = dict(zip(statistics, values[:, span], strict=True))
-            columns |= {name: each[span] for name, each in states.items()}
-            yield index, TokenStats(torch.tensor(ids), columns, cut)
+    @cached_property
+    def _in_float32(self) -> list[Network]:
+        return [network_for(each, "float32") for each in (self.backbone, self.second) if each]
+
+
+def _records(batch: list[int], texts: Sequence[Encoded], columns: dict[str, Tensor]) -> Results:
+    start = 0
+    for index in batch:
+        ids, cut = texts[index]
+        span = slice(start, start := start + len(ids))
+        own = {name: values[span] for name, values in columns.items()}
+        yield index, TokenStats(torch.tensor(ids), own, cut)
 
 
 def _fetch(values: Tensor) -> Callable[[], Tensor]:

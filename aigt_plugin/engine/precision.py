@@ -13,16 +13,17 @@ from aigt_plugin.engine.reduction import reduce_batch
 logger = logging.getLogger(__name__)
 
 # Users are promised a drift of at most 0.05: the largest change of a score, over the scores'
-# standard deviation. In a corpus that is about seven times the probe's root-mean-square change.
-_PROBE_LIMIT = 0.05 / 7
+# standard deviation. Among 120 texts that is up to eight times the probe's root-mean-square change,
+# and a corpus has more.
+_PROBE_LIMIT = 0.05 / 14
 
-_COLUMNS = ("log_prob", "entropy", "variance", "rank", "log_temp_norm@0.8")
+_COLUMNS = ("log_prob", "entropy", "variance", "log_temp_norm@0.8")
 
 
 def network_for(backbone: Backbone, precision: str) -> Network:
     exact = Network(backbone, torch.float32)
-    if precision == "bfloat16":
-        return Network(backbone, torch.bfloat16, exact)
+    if precision in ("float16", "bfloat16"):
+        return Network(backbone, getattr(torch, precision), exact)
     candidates = fast_types(backbone.device) if precision == "auto" else []
     if not candidates:
         return exact
@@ -41,10 +42,10 @@ def network_for(backbone: Backbone, precision: str) -> Network:
 
 
 def fast_types(device: torch.device) -> list[torch.dtype]:
-    """The types that `device` multiplies in hardware. An emulated one is far slower."""
+    """Those that `device` multiplies in hardware, the most exact first. Others are far slower."""
     if device.type == "cuda":
         recent = torch.cuda.get_device_capability(device) >= (8, 0)
-        return [torch.bfloat16, torch.float16] if recent else [torch.float16]
+        return [torch.float16, torch.bfloat16] if recent else [torch.float16]
     if device.type == "cpu":
         features = torch.cpu.get_capabilities()
         return [torch.bfloat16] if features.get("amx_bf16") or features.get("avx512_bf16") else []
@@ -52,13 +53,13 @@ def fast_types(device: torch.device) -> list[torch.dtype]:
 
 
 def probe_scores(backbone: Backbone, network: Network) -> Tensor:
-    """For each passage, the four quantities that the detectors are built from."""
+    """For each passage, the three quantities that the smooth detectors are built from."""
     batch = [each.ids for each in backbone.encode(PASSAGES, PROBE_TOKENS)]
     statistics = reduce_batch([network], batch, _COLUMNS)[0].cpu().double()
     scores = []
     for text in statistics.split([len(ids) for ids in batch], dim=1):
-        log_prob, entropy, variance, rank, log_temp_norm = text[:, :-1]
+        log_prob, entropy, variance, log_temp_norm = text[:, :-1]
         surprise = (log_prob + entropy).sum() / variance.sum().sqrt()
         tempered = (log_temp_norm - log_prob / 4).mean()
-        scores.append(torch.stack([log_prob.mean(), rank.log().mean(), surprise, tempered]))
+        scores.append(torch.stack([log_prob.mean(), surprise, tempered]))
     return torch.stack(scores)

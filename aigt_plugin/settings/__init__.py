@@ -47,7 +47,7 @@ class Settings(Schema):
     temperature: float | tuple[float, ...] = 0.8
     max_tokens: int = Field(default=512, ge=2)
     lengths: Annotated[tuple[Annotated[int, Field(ge=2)], ...], BeforeValidator(_listed)] = ()
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
     train_limit: int | None = Field(default=None, ge=0)
     head: Names = ()
     init_head: baselines.Source | None = None

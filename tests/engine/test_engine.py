@@ -107,11 +107,14 @@ def test_out_of_memory_halves_the_batch_and_goes_on(backbone, monkeypatch, caplo
         log_probs(engine, texts)
 
 
-def test_logits_that_are_not_finite_are_an_error():
+@pytest.mark.parametrize("column", ["log_prob", "rank", "rank_quantile", HIDDEN])
+def test_logits_that_are_not_finite_are_an_error(column):
     model = tiny.model()
     model.transformer.wpe.weight.data[10] = float("nan")
     with pytest.raises(AigtError, match="not finite"):
-        log_probs(Engine(Backbone(model, tiny.tokenizer()), precision="float32"), tiny.TEXTS)
+        dict(
+            Engine(Backbone(model, tiny.tokenizer()), precision="float32").run(tiny.TEXTS, [column])
+        )
 
 
 def test_a_tokenizer_of_another_model_is_an_error():
@@ -132,6 +135,24 @@ def test_auto_takes_a_fast_type_only_if_scores_hold(backbone, monkeypatch, noise
     scores = lambda _, network: exact if network.dtype == torch.float32 else moved  # noqa: E731
     monkeypatch.setattr(precision, "probe_scores", scores)
     assert Engine(backbone).precision == chosen
+
+
+@pytest.mark.parametrize("column", ["log_prob", "rank", HIDDEN])
+def test_a_text_that_overflows_float16_is_scored_in_float32(monkeypatch, column):
+    model = tiny.model(initializer_range=0.1)
+    body, late = model.transformer, 60  # Past the passages that `auto` tries.
+    body.wpe.weight.data[late, 0] = 1e3
+    body.h[0].mlp.c_fc.weight.data[:, 0] = torch.eye(32)[0]
+    body.h[0].mlp.c_fc.bias.data[0] = -5
+    body.h[0].mlp.c_proj.weight.data[0] = 0
+    body.h[0].mlp.c_proj.weight.data[0, :2] = torch.tensor([6e4, -6e4])
+    body.h[0].ln_2.weight.data[0] = 1.2
+    monkeypatch.setattr(precision, "fast_types", lambda device: [torch.float16])
+    backbone, texts = Backbone(model, tiny.tokenizer()), [tiny.TEXTS[2]]
+    fast, exact = Engine(backbone), Engine(backbone, precision="float32")
+    assert fast.precision == "float16"
+    ((_, found),), ((_, expected),) = (each.run(texts, [column]) for each in (fast, exact))
+    assert len(found) > late and torch.equal(found.columns[column], expected.columns[column])
 
 
 def test_bfloat16_keeps_gpt2s_scores_on_short_texts():

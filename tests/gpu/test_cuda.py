@@ -48,9 +48,7 @@ def test_auto_is_fast_and_within_the_promised_drift_on_other_text(kind, monkeypa
     monkeypatch.setattr(precision, "PASSAGES", [" ".join(words[i] for i in o) for o in orders])
     exact = precision.probe_scores(backbone, Network(backbone, torch.float32))
     drift = (precision.probe_scores(backbone, fast) - exact).abs() / exact.std(0)
-    assert drift[:, [0, 2, 3]].max() <= 0.05
-    # In texts this short and this alike, one swap of ranks 1 and 2 is a drift of 0.07.
-    assert drift[:, 1].quantile(0.98) <= 0.05
+    assert drift.max() <= 0.05
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "llama"])

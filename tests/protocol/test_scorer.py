@@ -157,3 +157,20 @@ def test_a_folder_that_cannot_serve_gets_a_clear_error(tmp_path, tiny_model):
     (tmp_path / "model.safetensors").write_bytes(b"cut off")
     with pytest.raises(AigtError, match="Cannot load"):
         Scorer(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("detectors", "given", "used"),
+    [
+        (["temptest", "fast_detectgpt"], "auto", "float16"),
+        (["temptest", "lrr"], "auto", "float32"),
+        (["lastde"], "auto", "float32"),
+        (["gltr"], "auto", "float32"),
+        (["lrr"], "float16", "float16"),
+    ],
+)
+def test_auto_keeps_float32_for_a_score_that_moves_in_steps(monkeypatch, detectors, given, used):
+    monkeypatch.setattr("aigt_plugin.engine.precision.fast_types", lambda device: [torch.float16])
+    model = tiny.model(initializer_range=0.1)
+    scorer = Scorer(model, tiny.tokenizer(), detectors=detectors, precision=given)
+    assert scorer.provenance["precision"] == used

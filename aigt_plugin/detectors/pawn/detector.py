@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aigt_plugin.detectors.base import Stage, TokenDetector, Unavailable
+from aigt_plugin.detectors.catalog import named_in
 from aigt_plugin.detectors.pawn.head import BUILT_IN, Head
 from aigt_plugin.detectors.pawn.kinds import NETWORKS
 from aigt_plugin.detectors.pawn.trained import Request
@@ -38,11 +39,7 @@ class Pawn(TokenDetector):
         """The heads that are of this detector. The others must be of another one in the run."""
         heads = {source: Head.load(source, self.name) for source in sources}
         for source, head in heads.items():
-            wanted = {
-                *self.settings.detectors,
-                *(["pawn"] if "all" in self.settings.detectors else []),
-            }
-            if head.config.detector not in wanted:
+            if head.config.detector not in named_in(self.settings):
                 raise AigtError(
                     f"{source} is a {head.config.detector} head, not a {self.name} one."
                 )
@@ -156,7 +153,7 @@ class PawnPlus(Pawn):
     """The logit of two linear experts on a middle layer's states and on surprise in context."""
 
     name = "pawn_plus"
-    normalizes = True
+    normalizes = stepped = True
 
 
 class PawnMetricsOnly(Pawn):
