@@ -95,6 +95,8 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=200, help="source documents a domain")
     parser.add_argument("--all-cells", action="store_true", help="the leaderboard's whole grid")
     arguments = parser.parse_args()
+    if arguments.documents < 100:
+        parser.error("a false-positive rate of 1% takes at least 100 documents a domain")
     table = generated_table(arguments.documents)
 
     start = time.process_time()

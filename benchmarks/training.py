@@ -1,4 +1,4 @@
-"""PAWN's training with GPT-2 on MAGE's training file: the store's speed-up, memory and drift.
+"""PAWN's training with GPT-2 on MAGE's training file: the store's speed-up, and memory.
 
 python benchmarks/training.py [--rows 250]
 """
@@ -8,9 +8,6 @@ import multiprocessing
 import resource
 import time
 
-import numpy as np
-
-from aigt_plugin import Scorer
 from aigt_plugin.corpora import Library, Stage, sample
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.pawn.kinds import new_network
@@ -48,26 +45,11 @@ def epoch(count, stores):
     )
 
 
-def drift(count):
-    texts = training_rows(count).texts
-    live, stored = (
-        np.array(Scorer(detectors="pawn", store={"enabled": on}).score(texts)["pawn"])
-        for on in (False, True)
-    )
-    change = np.abs(live - stored).max()
-    print(f"Stored against live, {count} texts: drift {change / live.std():.4f}")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=250)
     rows = parser.parse_args().rows
-    for work, *arguments in (
-        (epoch, 32, False),
-        (epoch, rows, True),
-        (epoch, 10 * rows, True),
-        (drift, 100),
-    ):
-        process = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
+    for arguments in ((32, False), (rows, True), (10 * rows, True)):
+        process = multiprocessing.get_context("spawn").Process(target=epoch, args=arguments)
         process.start()
         process.join()

@@ -23,6 +23,8 @@ def _words(given: Any) -> Any:
 Words = Annotated[tuple[str, ...], BeforeValidator(_words), Field(min_length=1)]
 """One value or a list of them."""
 
+_OFFLINE = "HF_HUB_OFFLINE or HF_DATASETS_OFFLINE is set"
+
 
 class HubFile(Schema):
     """A file in a data set on the Hugging Face hub."""
@@ -112,7 +114,7 @@ def locate(file: FileSpec, base: Path | None) -> Path:
             remedy = f"set AIGT_DATA_DIR to a folder and save it there as {file.path}"
         else:
             remedy = "name your copy by `path` alone in the task"
-        cause = " ".join(str(error).split())[:300]
+        cause = _OFFLINE if _offline() else " ".join(str(error).split())[:300]
         raise AigtError(
             f"could not download {file.name} ({cause}). Get it from {source}, then {remedy}"
         ) from error
@@ -144,7 +146,7 @@ def _from_url(url: str) -> Path:
     if path.is_file():
         return path
     if _offline():
-        raise AigtError("HF_HUB_OFFLINE or HF_DATASETS_OFFLINE is set")
+        raise AigtError(_OFFLINE)
     import gdown
 
     with locked(path):

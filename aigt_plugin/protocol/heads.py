@@ -35,7 +35,7 @@ def train_head(
     with resources.scratch():
         plan = Plan(resources.features(settings))
         want_training(plan, panel, stages)
-        plan.carry_out()
+        plan.carry_out(advice="To shorten it: --train-limit N samples the rows.")
         panel.fit(stages)
     head = pawn.heads[0]
     return Head(head.config.model_copy(update={"licence": licence}), head.network)

@@ -64,10 +64,10 @@ class Plan:
             union = columns | self._wanted[key][0] if key in self._wanted else columns
             self._wanted[key] = (self._unions.setdefault(union, union), rows.texts, index)
 
-    def carry_out(self, rank: int = 0, processes: int = 1) -> None:
+    def carry_out(self, rank: int = 0, processes: int = 1, advice: str = _SHORTEN) -> None:
         """Store this process's share of what is missing."""
         if rank == 0:
-            self.announce(processes, _SHORTEN)
+            self.announce(processes, advice)
         for demand in self._missing(rank, processes):
             self._features.fill(demand.texts(), demand.columns, progress=rank == 0)
 
@@ -119,7 +119,7 @@ class Plan:
         if self._training_rows:
             size = sum(parameter.numel() for parameter in engine.backbone.model.parameters())
             training = self._training_rows * length / rate * _HEAD_COST / size
-            yield f"          and then roughly {_duration(training)} of training"
+            yield f"          and roughly {_duration(training)} more when heads are trained"
 
     def _measured_rate(self, demand: _Demand | None, others: Sequence[str]) -> float:
         """On ever more of the missing texts, so that the work is kept and warm-up fades."""
@@ -148,4 +148,4 @@ def _duration(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:,.1f} {unit}"
-    return f"{seconds:.0f} seconds"
+    return f"{seconds:.0f} seconds" if seconds >= 1.5 else "a second"

@@ -105,6 +105,8 @@ def _distinct(documents: Given | Iterable[Given]) -> tuple[list[str], set[str]]:
         as_given.add(document.text)
         if len(texts) > MOST_TEXTS:
             raise AigtError(f"A calibration takes at most {MOST_TEXTS:,} texts. Give a sample.")
+    if set(texts) == {""}:
+        raise AigtError("Every text is empty. In a table, name the column of texts with --text.")
     return list(texts), as_given
 
 

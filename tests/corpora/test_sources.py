@@ -63,7 +63,7 @@ def test_a_missing_file_is_named_with_where_to_get_and_put_it(
 
 def test_offline_nothing_is_asked_for(server, remote, monkeypatch):
     monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
-    with pytest.raises(AigtError, match="set AIGT_DATA_DIR"):
+    with pytest.raises(AigtError, match=r"HF_DATASETS_OFFLINE is set.*set AIGT_DATA_DIR"):
         Library().open(remote)
     assert server.asked == []
 

@@ -196,6 +196,8 @@ def test_a_calibration_refuses_another_pipeline(made, tmp_path):
 
 
 def test_too_few_references_are_refused_with_the_count_that_is_needed(tiny_model):
+    with pytest.raises(AigtError, match="Every text is empty"):
+        calibrate(["", " "] * 60, model="no model is loaded")
     with pytest.raises(AigtError, match="at least 99 distinct texts, and there are 50"):
         calibrate(REFERENCES[:50] * 3, model="no model is loaded")
     short = [writers.human(20, seed) for seed in range(30)]
