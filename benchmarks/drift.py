@@ -40,7 +40,9 @@ class WideSums(TorchDispatchMode):
         if not narrow or not (name in ("mm", "addmm", "linear") or "scaled_dot" in name):
             return operation(*args, **kwargs)
         with torch.autocast("cpu", enabled=False):
-            args, kwargs = tree_map_only(torch.Tensor, torch.Tensor.float, (args, kwargs))
+            args, kwargs = tree_map_only(
+                torch.Tensor, lambda t: t.float() if t.is_floating_point() else t, (args, kwargs)
+            )
             return tree_map_only(
                 torch.Tensor, lambda t: t.to(narrow[0]), operation(*args, **kwargs)
             )

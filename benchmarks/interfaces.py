@@ -1,6 +1,6 @@
 """TempTest through each interface, as a process of its own, beside the engine alone.
 
-    python benchmarks/interfaces.py [--model MODEL] [--texts 2000] [--tokens 52]
+    python benchmarks/interfaces.py [--model MODEL] [--texts 2000] [--tokens 50]
 
 The texts are the first `--tokens` tokens of TB8's distinct texts that are long enough. Each
 interface runs on one text, which gives its start-up, and then on all. Its speed is the difference
@@ -25,6 +25,7 @@ from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.normalize import normalize
 from aigt_plugin.protocol.folds import select
+from aigt_plugin.verdicts.windows import FEWEST_TOKENS, LENGTHS
 
 REFERENCES = 40
 TASK = """
@@ -94,7 +95,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--texts", type=int, default=2000)
-    parser.add_argument("--tokens", type=int, default=52, choices=range(41, 513), metavar="41..512")
+    parser.add_argument(
+        "--tokens", type=int, default=50, choices=[n for n in LENGTHS if n > FEWEST_TOKENS]
+    )
     arguments = parser.parse_args()
     model = (
         str(Path(arguments.model).resolve()) if Path(arguments.model).is_dir() else arguments.model

@@ -64,7 +64,7 @@ class Detector(ABC):
     machine_is: ClassVar[Literal["low", "high"]] = "high"
     natural_threshold: ClassVar[float | None] = None
     stepped: ClassVar[bool] = False
-    """Whether a tiny change of a logit can make its score jump, so that it needs float32."""
+    """Whether a tiny change of a logit can make its score jump. Needing `rank` implies it."""
 
     normalizes = False
     """Whether it reads normalised text. The setting `normalize` overrides this."""
@@ -142,7 +142,6 @@ def detector(
     """Turn a function of one text's statistics into a detector of the function's name.
 
     The function returns None for a text that has no score. `threshold` is the natural one.
-    A detector that reads ranks is always `stepped`.
     """
 
     def build(formula: Formula) -> type[TokenDetector]:
@@ -156,7 +155,7 @@ def detector(
             "machine_is": machine_is,
             "natural_threshold": threshold,
             "needs": tuple(needs),
-            "stepped": stepped or "rank" in needs,
+            "stepped": stepped,
             "score": score,
             "__doc__": formula.__doc__,
             "__module__": formula.__module__,

@@ -15,7 +15,7 @@ class Gltr(TokenDetector):
 
     name = "gltr"
     needs = ("rank",)
-    learns = stepped = True
+    learns = True
 
     _weights, _bias = np.array([1.0, 0, 0, 0]), 0.0
 

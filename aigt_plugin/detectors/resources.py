@@ -30,7 +30,8 @@ def _precision(settings: Settings) -> str:
     """No narrower type keeps a stepped score within the drift that `auto` promises."""
     from aigt_plugin.detectors.catalog import detector_class, named_in
 
-    stepped = any(detector_class(name).stepped for name in named_in(settings))
+    kinds = map(detector_class, named_in(settings))
+    stepped = any(kind.stepped or "rank" in getattr(kind, "needs", ()) for kind in kinds)
     return "float32" if stepped and settings.precision == "auto" else settings.precision
 
 

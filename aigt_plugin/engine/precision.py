@@ -9,6 +9,7 @@ from aigt_plugin.engine.backbone import Backbone
 from aigt_plugin.engine.network import Network
 from aigt_plugin.engine.probe import PASSAGES, PROBE_TOKENS
 from aigt_plugin.engine.reduction import reduce_batch
+from aigt_plugin.errors import AigtError
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,10 @@ _COLUMNS = ("log_prob", "entropy", "variance", "log_temp_norm@0.8")
 def network_for(backbone: Backbone, precision: str) -> Network:
     exact = Network(backbone, torch.float32)
     if precision in ("float16", "bfloat16"):
-        return Network(backbone, getattr(torch, precision), exact)
+        named = Network(backbone, getattr(torch, precision), exact)
+        if precision == "float16" and not probe_scores(backbone, named).isfinite().all():
+            raise AigtError(f"{backbone.name} overflows float16. Choose another precision.")
+        return named
     candidates = fast_types(backbone.device) if precision == "auto" else []
     if not candidates:
         return exact

@@ -73,9 +73,6 @@ def reduce_batch(
                 reads[rows][part], targets[rows][part], *(each[part] for each in logits)
             )
         del logits
-    # A rank is a count, and would be 1 where every logit is NaN.
-    for each in passes:
-        statistics += (0 * each.hidden).sum(1).to(hidden.device)
     return statistics, kept
 
 

@@ -33,9 +33,13 @@ class Tile:
         self.known: dict[str, Tensor] = {}
 
     @_shared
+    def peak(self) -> Tensor:
+        return self.logits.amax(-1)
+
+    @_shared
     def shifted(self) -> Tensor:
         """The logits, less their maximum."""
-        return self.logits - self.logits.amax(-1, keepdim=True)
+        return self.logits - self.peak[:, None]
 
     @_shared
     def mass(self) -> Tensor:
@@ -129,9 +133,9 @@ def reducer(columns: Sequence[str]) -> Callable[..., Tensor]:
         tiles = [Tile(each, read, target) for each in logits]
         width = min([each.shape[-1] for each in logits])
         both = [tile.narrowed(width) for tile in tiles]
-        return torch.stack(
-            [compute(*(both if pair else tiles[:1]), *rest) for compute, pair, rest in steps]
-        )
+        values = [compute(*(both if pair else tiles[:1]), *rest) for compute, pair, rest in steps]
+        # This is NaN where a logit is. A rank is a count, and would be 1 there.
+        return torch.stack(values) + 0 * tiles[0].peak
 
     return reduce
 

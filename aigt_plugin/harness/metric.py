@@ -63,6 +63,10 @@ class DetectorMetric(evaluate.Metric):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy loads its own model, and has no use for the methods that are bound to this one."""
+        if self.writer is not None:
+            raise AigtError(
+                "This metric holds added texts. Copy it before adding, or compute first."
+            )
         own = ("_resources", "_snapshot", "add", "add_batch", "compute")
         return _blank, (self.detector,), {k: v for k, v in vars(self).items() if k not in own}
 

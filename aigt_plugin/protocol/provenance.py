@@ -49,6 +49,7 @@ def panel_provenance(panel: Panel) -> dict[str, Any]:
                 "sampling (observer)": engine.second.name,
             }
             record["second_revision"] = engine.second.revision
+            record["second_precision"] = engine.swapped().precision
     return record
 
 

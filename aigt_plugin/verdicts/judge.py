@@ -103,9 +103,8 @@ class Judge:
             raise _made_for(f"the detector {made.detector}, not {detector}")
         then, now = Settings.layered(made.settings), Settings.layered(made.settings, settings)
         # `auto` keeps float32's scores, within the fingerprint's tolerance.
-        free = _MOVABLE | (
-            set() if "bfloat16" in (then.precision, now.precision) else {"precision"}
-        )
+        exact = {then.precision, now.precision} <= {"auto", "float32"}
+        free = _MOVABLE | {"precision"} if exact else _MOVABLE
         for name in Settings.model_fields.keys() - free:
             if getattr(then, name) != getattr(now, name):
                 raise _made_for(f"another value of the setting {name}")

@@ -25,7 +25,7 @@ class Shading:
     def __init__(self, pipeline: Pipeline) -> None:
         self._backbone = pipeline.resources.backbone
         own = pipeline.member.detector
-        shared = {"precision", "max_tokens", "second_model", "temperature"}
+        shared = {"detectors", "precision", "max_tokens", "second_model", "temperature"}
         self._settings = Settings.layered(own.settings.model_dump(include=shared))
         if isinstance(self._settings.temperature, tuple):
             first = {"temperature": self._settings.temperature[0]}

@@ -108,7 +108,9 @@ def test_empty_and_one_token_texts_have_no_score(tiny_model, second):
 
 
 def test_the_result_names_each_models_role(tiny_model, second):
-    roles = scorer(tiny_model, second).provenance["models"]
+    provenance = scorer(tiny_model, second).provenance
+    roles = provenance["models"]
+    assert provenance["second_precision"] == "float32"
     assert roles == {"scoring (performer)": tiny_model, "sampling (observer)": second}
 
 

@@ -117,6 +117,20 @@ def test_logits_that_are_not_finite_are_an_error(column):
         )
 
 
+def test_a_broken_output_layer_gives_no_rank():
+    model = tiny.model(tie_word_embeddings=False)
+    model.lm_head.weight.data[7] = float("nan")
+    with pytest.raises(AigtError, match="not finite"):
+        dict(Engine(Backbone(model, tiny.tokenizer())).run(tiny.TEXTS, ["rank"]))
+
+
+def test_float16_is_refused_for_a_model_that_always_overflows_it():
+    model = tiny.model()
+    model.transformer.h[0].mlp.c_proj.bias.data[0] = 7e4
+    with pytest.raises(AigtError, match="overflows float16"):
+        Engine(Backbone(model, tiny.tokenizer()), precision="float16")
+
+
 def test_a_tokenizer_of_another_model_is_an_error():
     with pytest.raises(AigtError, match="do not belong together"):
         log_probs(Engine(Backbone(tiny.model(vocab_size=100), tiny.tokenizer())), tiny.TEXTS)

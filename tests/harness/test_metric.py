@@ -172,6 +172,8 @@ def test_a_used_metric_can_be_copied_to_a_worker(metric, tiny_model, clone):
     expected = loaded.compute(predictions=TEXTS)
     twin = clone(loaded)
     twin.add_batch(predictions=TEXTS)
+    with pytest.raises(AigtError, match="holds added texts"):
+        clone(twin)
     assert (len(loaded), twin.compute()) == (0, expected)
 
 

@@ -7,6 +7,8 @@ import lm_eval
 import numpy as np
 import pandas as pd
 import pytest
+import tiny
+import torch
 from lm_eval.tasks import TaskManager
 
 from aigt_plugin.corpora import Library
@@ -66,6 +68,14 @@ def test_every_task_tests_on_official_files_and_fits_on_other_data_sets(jobs, re
         for rows in (fold.stages[0].train, fold.stages[0].valid):
             assert rows.provenance["official"] and not tested & set(rows.facets["domain"])
         assert fold.test.provenance["official"]
+
+
+def test_fast_hardware_scores_in_its_own_type_but_writes_in_float32(tmp_path, monkeypatch):
+    monkeypatch.setattr("aigt_plugin.engine.precision.fast_types", lambda device: [torch.float16])
+    model = tiny.save(tmp_path, initializer_range=0.1)
+    provenance = evaluated(model, "aigt_demo", 4, detectors="temptest")[1]
+    assert provenance["precision"] == "float16"
+    assert re.findall(r"'precision': '(\w+)'", str(provenance["folds"])) == ["float32"]
 
 
 def test_the_demo_needs_no_data_and_finds_the_backbones_own_text(tiny_model):

@@ -188,6 +188,7 @@ def test_a_calibration_refuses_another_pipeline(made, tmp_path):
         ),
         ({"detector": "temptest"}, "not temptest"),
         ({"precision": "bfloat16"}, "setting precision"),
+        ({"precision": "float16"}, "setting precision"),
         ({"fpr": 0.001}, "needs 999"),
         ({"fpr": 1}, "such as 0.01"),
     ]:

@@ -28,6 +28,8 @@ class Steps:
     """`dropped` counts the pairs that were lost, by cause."""
 
     def __init__(self, recipe: Recipe, settings: Settings, resources: Resources) -> None:
+        if settings.precision == "auto":  # Rows must not follow the hardware or the detectors.
+            settings = settings.model_copy(update={"precision": "float32"})
         self._recipe, self._settings, self._resources = recipe, settings, resources
         self.dropped: Counter[str] = Counter()
         generator, cache = settings.generator, resources.cache(settings)
