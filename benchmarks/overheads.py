@@ -27,6 +27,7 @@ from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.panel import columns_of
 from aigt_plugin.detectors.pawn.training import Trainer
 from aigt_plugin.engine import engine as engine_module
+from aigt_plugin.engine import onednn
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import DEFAULT_MODEL, bundled
 from aigt_plugin.protocol.folds import select
@@ -65,12 +66,15 @@ def tokens(engine, texts):
 
 
 def products(model, count):
-    engine, run = bare(Scorer(model, detectors="fast_detectgpt"))
+    engine, run = bare(Scorer(model, detectors="fast_detectgpt", precision="float32"))
     network, texts = engine.backbone.model, texts_of("mage_tb4", count or 96)
     layers = [m for m in network.modules() if type(m).__name__ in ("Linear", "Conv1D")]
     flops = 2 * sum(each.weight.numel() for each in layers) * tokens(engine, texts)
     square, out = torch.randn(2048, 2048), torch.empty(2048, 2048)
-    peak = 2 * 2048**3 / min(seconds(lambda: torch.mm(square, square, out=out)) for _ in range(20))
+    ways = [lambda: torch.mm(square, square, out=out)]
+    if torch.backends.mkldnn.is_available():
+        ways.append(torch.no_grad()(lambda: onednn.linear(square, square)))
+    peak = 2 * 2048**3 / min(seconds(way) for way in ways * 20)
     run(texts[:8])
     taken = seconds(lambda: run(texts))
     print(f"{tokens(engine, texts) / taken:.0f} tokens/s, a peak of {peak / 1e9:.0f} GFLOPS")

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from aigt_plugin.detectors.resources import Resources, stamp
+from aigt_plugin.engine import onednn
 from aigt_plugin.engine.backbone import SAFE, explained
 from aigt_plugin.errors import AigtError
 from aigt_plugin.store.manifest import short_digest
@@ -58,7 +59,8 @@ class Checkpoint:
             absent = {key for key in absent if key.startswith(body) and "pooler" not in key}
         if absent:
             raise self.unfit(f"has no weights for {min(absent)} of a {type(model).__name__}")
-        return model.to(device).eval()
+        onednn.adopt(model.to(device))
+        return model.eval()
 
     def unfit(self, reason: str) -> AigtError:
         return AigtError(f"{self._setting}: {self.name} {reason}.")

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from aigt_plugin.engine import onednn
+
 _CPU_VOCABULARY_CHUNK = 4096
 _TIE_BREAKS = torch.arange(_CPU_VOCABULARY_CHUNK, dtype=torch.float32) * 0.618034 % 1 * 2e-3
 
@@ -43,9 +45,11 @@ class OutputLayer(nn.Module):
         logits = self._buffer[: len(hidden), :vocabulary]
         chunks = self.matrix.split(_CPU_VOCABULARY_CHUNK), logits.split(_CPU_VOCABULARY_CHUNK, 1)
         for matrix, out in zip(*chunks, strict=True):
-            if hidden.dtype == torch.float32:
-                torch.mm(hidden, matrix.T, out=out)
-            else:
+            if hidden.dtype != torch.float32:
                 # A CPU rounds the product to a few digits. Left tied, every rank would be too low.
                 torch.add(torch.mm(hidden, matrix.T), _TIE_BREAKS[: len(matrix)], out=out)
+            elif onednn.pays():
+                out.copy_(onednn.linear(hidden, matrix))
+            else:
+                torch.mm(hidden, matrix.T, out=out)
         return logits

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 from torch.nn.utils import parametrize
 
+from aigt_plugin.engine import onednn
+
 _GELU_SLOPE = 2 * math.sqrt(2 / math.pi)
 
 
@@ -61,4 +63,5 @@ def working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
                     parametrize.register_parametrization(module, name, _Float32(), unsafe=True)
         elif isinstance(module, nn.Embedding):
             module.register_forward_hook(lambda module, inputs, output: output.float())
+    onednn.adopt(twin)
     return twin

@@ -8,7 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForMaskedLM
 
 from aigt_plugin import AigtError
-from aigt_plugin.engine import HIDDEN, MIDDLE, Backbone, Engine
+from aigt_plugin.engine import HIDDEN, MIDDLE, Backbone, Engine, onednn
 from aigt_plugin.engine.reduction import reduce_batch
 
 LLAMA = {"intermediate_size": 64, "num_key_value_heads": 1}
@@ -54,8 +54,10 @@ def tokenizer():
     return tiny.tokenizer()
 
 
+@pytest.mark.parametrize("with_onednn", sorted({False, torch.backends.mkldnn.is_available()}))
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_every_statistic_equals_its_formula(name, tokenizer):
+def test_every_statistic_equals_its_formula(name, with_onednn, tokenizer, monkeypatch):
+    monkeypatch.setattr(onednn, "pays", lambda: with_onednn)
     engine = Engine(Backbone(build(name), tokenizer), precision="float32")
     assert engine.networks[0].tiled == ARCHITECTURES[name][2]
     oracle.assert_engine_matches(engine, tiny.TEXTS)

@@ -1,0 +1,52 @@
+"""Float32 matrix products on AMD's CPUs, where torch's default library runs at half speed.
+
+Torch also ships oneDNN, which makes full use of their AVX-512.
+"""
+
+import os
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+from transformers.pytorch_utils import Conv1D
+
+_KERNELS_KEPT = 32
+
+
+@cache
+def pays() -> bool:
+    features = torch.cpu.get_capabilities()
+    amd = features.get("sse4a")  # No other maker has these instructions.
+    return bool(amd and features.get("avx512_f") and torch.backends.mkldnn.is_available())
+
+
+def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """As `torch.nn.functional.linear`, which is left to do gradients and mixed precision."""
+    if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+        return nn.functional.linear(values, weight, bias)
+    bias = None if bias is None else bias.contiguous()  # Its strides would be ignored.
+    return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
+
+
+class _Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
+
+
+class _Conv1D(Conv1D):
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight.T, self.bias)
+
+
+def adopt(model: nn.Module) -> None:
+    """Give oneDNN the plain float32 products of `model`, which must be ours to change."""
+    # oneDNN, which also runs bfloat16, keeps a kernel for each of 1,024 shapes, and they pin
+    # 1.4 GB. Torch offers only these variables, which it reads at its first such product.
+    if any(parameter.is_cpu for parameter in model.parameters()):
+        for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(name, str(_KERNELS_KEPT))
+    for layer in model.modules() if pays() else ():
+        if faster := {nn.Linear: _Linear, Conv1D: _Conv1D}.get(type(layer)):
+            weight = layer.weight
+            if type(weight) is nn.Parameter and weight.is_cpu and weight.dtype == torch.float32:
+                layer.__class__ = faster
