@@ -49,6 +49,7 @@ def main(model, tasks, settings, folder):
         done["results"] = results["results"]
         done["samples"] = {task: len(rows) for task, rows in results["samples"].items()}
     Path(folder, f"{lm.rank}.json").write_text(json.dumps(done))
+    distributed.barrier()  # Or gloo, still freeing what it sent, may abort the exit.
     distributed.destroy_process_group()
 
 
