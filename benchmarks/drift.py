@@ -1,4 +1,4 @@
-"""How far a GPU's types, and the feature store, move scores and AUROC from live float32.
+"""How far the narrow types, and the feature store, move scores and AUROC from live float32.
 
     python benchmarks/drift.py [--model MODEL] [--texts 120]
 
@@ -88,6 +88,9 @@ def main():
             change = roc_auc_score(labels, found) - roc_auc_score(labels, expected)
             print(f"  {name:16}drift {drift:.3f}, AUROC {change:+.4f}", flush=True)
 
+    if backbone.device.type == "cpu" and precision.fast_types(backbone.device):
+        print(f"On this CPU, auto picks {Engine(backbone).precision}")
+        compare("bfloat16 on this CPU", scored(precision="bfloat16"))
     with as_on_a_gpu():
         chosen = Engine(backbone).precision
         compare(f"{chosen}, which auto picks for smooth detectors", scored(precision=chosen))

@@ -73,7 +73,8 @@ def products(model, count):
     square, out = torch.randn(2048, 2048), torch.empty(2048, 2048)
     ways = [lambda: torch.mm(square, square, out=out)]
     if torch.backends.mkldnn.is_available():
-        ways.append(torch.no_grad()(lambda: onednn.linear(square, square)))
+        packed = onednn.Packed(square)
+        ways.append(torch.no_grad()(lambda: onednn.linear(square, square, packed=packed)))
     peak = 2 * 2048**3 / min(seconds(way) for way in ways * 20)
     run(texts[:8])
     taken = seconds(lambda: run(texts))

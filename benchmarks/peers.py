@@ -3,8 +3,9 @@
     pip install --no-deps detectzoo==0.1.4 telescope-llm-text-detection==1.1
     python benchmarks/peers.py [--texts 96]
 
-All run in float32 on the CPU, on the same texts, cut to 512 tokens. Loading and one warm-up text
-are left out. The contestants of a comparison take turns, so that a noisy machine slows all alike.
+All run on the CPU, on the same texts, cut to 512 tokens: ours with its defaults, and the peers in
+float32. Loading and one warm-up text are left out. The contestants of a comparison take turns, so
+that a noisy machine slows all alike.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from aigt_plugin import Scorer
 from aigt_plugin.corpora import Library, sample
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.catalog import ONE_PASS
+from aigt_plugin.engine.precision import fast_types
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.protocol.folds import select
 
@@ -87,7 +89,7 @@ def main():
     print(f"{torch.get_num_threads()} threads, {torch.cpu.get_capabilities()['cpu_name']}")
 
     def ours(detectors, **settings):
-        return Scorer(resources, detectors=detectors, precision="float32", **settings).score
+        return Scorer(resources, detectors=detectors, **settings).score
 
     def tokens(some):
         return sum(len(ids) for ids, _ in backbone.encode(some, 512))
@@ -111,6 +113,8 @@ def main():
             "DetectZoo": detectzoo(fast),
             "Telescope": telescope("compute_fast_detectgpt"),
         }
+        if fast_types(backbone.device):
+            one["ours, with bfloat16 named"] = ours("fast_detectgpt", precision="bfloat16")
         race("Fast-DetectGPT", one, texts, tokens)
     if arguments.only in (None, "suites"):
         six = {"ours": ours(SIX), "DetectZoo": detectzoo(*[(name, own) for name in SIX[:-1]], fast)}

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from transformers import DynamicCache
 
+from aigt_plugin.engine import onednn
 from aigt_plugin.engine.backbone import Backbone, cache_argument, not_causal
 from aigt_plugin.engine.output_layer import OutputLayer
 from aigt_plugin.engine.working_copy import working_copy
@@ -20,6 +21,8 @@ _LOWEST_LOGIT = -1e6
 _CHECK_TOKENS = 6
 # A soft cap is almost the identity on small logits, so the check makes them large.
 _PAST_ANY_CAP = 64
+# Packing holds each matrix a second time, which is at most 1.6 GB.
+_MOST_WEIGHTS_TO_PACK = 400_000_000
 
 
 class Pass(NamedTuple):
@@ -65,6 +68,14 @@ class Network:
             self._check(backbone, plain)
         else:
             self.tiled, self._cache_argument = checked.tiled, checked._cache_argument
+
+    def packed(self) -> "Network":
+        """This float32 network, made faster. RWKV has rescaled its weights by now, in the check."""
+        if onednn.pays() and self.model.num_parameters() <= _MOST_WEIGHTS_TO_PACK:
+            onednn.pack(self.model)
+            if isinstance(self.output, OutputLayer):
+                self.output.pack()
+        return self
 
     @cached_property
     def twin(self) -> "Network":

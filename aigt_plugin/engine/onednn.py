@@ -5,12 +5,14 @@ Torch also ships oneDNN, which makes full use of their AVX-512.
 
 import os
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 _KERNELS_KEPT = 32
+_USUAL_ROWS = 1024
 
 
 @cache
@@ -20,22 +22,39 @@ def pays() -> bool:
     return bool(amd and features.get("avx512_f") and torch.backends.mkldnn.is_available())
 
 
-def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+class Packed:
+    """A copy of a weight in the kernel's own order, which every product would otherwise make."""
+
+    def __init__(self, weight: Tensor) -> None:
+        self.tensor = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _USUAL_ROWS)
+
+    def __deepcopy__(self, memo: Any) -> "Packed":
+        return self
+
+
+def linear(
+    values: Tensor, weight: Tensor, bias: Tensor | None = None, packed: Packed | None = None
+) -> Tensor:
     """As `torch.nn.functional.linear`, which is left to do gradients and mixed precision."""
     if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
         return nn.functional.linear(values, weight, bias)
     bias = None if bias is None else bias.contiguous()  # Its strides would be ignored.
+    weight = packed.tensor if packed else weight
     return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
 
 
 class _Linear(nn.Linear):
+    packed: Packed | None = None
+
     def forward(self, input: Tensor) -> Tensor:
-        return linear(input, self.weight, self.bias)
+        return linear(input, self.weight, self.bias, self.packed)
 
 
 class _Conv1D(Conv1D):
+    packed: Packed | None = None
+
     def forward(self, x: Tensor) -> Tensor:
-        return linear(x, self.weight.T, self.bias)
+        return linear(x, self.weight.T, self.bias, self.packed)
 
 
 def adopt(model: nn.Module) -> None:
@@ -50,3 +69,10 @@ def adopt(model: nn.Module) -> None:
             weight = layer.weight
             if type(weight) is nn.Parameter and weight.is_cpu and weight.dtype == torch.float32:
                 layer.__class__ = faster
+
+
+def pack(model: nn.Module) -> None:
+    """For an adopted `model` whose weights will not change again."""
+    for layer in model.modules():
+        if isinstance(layer, _Linear | _Conv1D):
+            layer.packed = Packed(layer.weight if isinstance(layer, _Linear) else layer.weight.T)

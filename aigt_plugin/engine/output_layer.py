@@ -22,6 +22,12 @@ class OutputLayer(nn.Module):
         self.weight = weight.new_empty(0, dtype=torch.float32)
         self.bias = None if layer.bias is None else layer.bias.detach().float()
         self._buffer = self.weight
+        self._packed: dict[int, onednn.Packed] = {}
+
+    def pack(self) -> None:
+        if self.matrix.is_cpu:
+            chunks = self.matrix.split(_CPU_VOCABULARY_CHUNK)
+            self._packed = dict(enumerate(map(onednn.Packed, chunks)))
 
     def forward(self, hidden: Tensor) -> Tensor:
         with torch.autocast(hidden.device.type, enabled=False):
@@ -44,12 +50,12 @@ class OutputLayer(nn.Module):
             self._buffer = torch.empty(len(hidden), -(-vocabulary // 16) * 16)
         logits = self._buffer[: len(hidden), :vocabulary]
         chunks = self.matrix.split(_CPU_VOCABULARY_CHUNK), logits.split(_CPU_VOCABULARY_CHUNK, 1)
-        for matrix, out in zip(*chunks, strict=True):
+        for index, (matrix, out) in enumerate(zip(*chunks, strict=True)):
             if hidden.dtype != torch.float32:
                 # A CPU rounds the product to a few digits. Left tied, every rank would be too low.
                 torch.add(torch.mm(hidden, matrix.T), _TIE_BREAKS[: len(matrix)], out=out)
             elif onednn.pays():
-                out.copy_(onednn.linear(hidden, matrix))
+                out.copy_(onednn.linear(hidden, matrix, packed=self._packed.get(index)))
             else:
                 torch.mm(hidden, matrix.T, out=out)
         return logits

@@ -30,7 +30,7 @@ def network_for(backbone: Backbone, precision: str) -> Network:
         return named
     candidates = fast_types(backbone.device) if precision == "auto" else []
     if not candidates:
-        return exact
+        return exact.packed()
     reference = probe_scores(backbone, exact)
     for dtype in candidates:
         try:
@@ -42,7 +42,7 @@ def network_for(backbone: Backbone, precision: str) -> Network:
         if (change.square().mean(0).sqrt() <= _PROBE_LIMIT * reference.std(0)).all():
             return fast
         logger.info("%s drifts too far in %s", backbone.name, dtype)
-    return exact
+    return exact.packed()
 
 
 def fast_types(device: torch.device) -> list[torch.dtype]:

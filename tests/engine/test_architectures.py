@@ -54,10 +54,13 @@ def tokenizer():
     return tiny.tokenizer()
 
 
-@pytest.mark.parametrize("with_onednn", sorted({False, torch.backends.mkldnn.is_available()}))
+@pytest.fixture(params=sorted({False, torch.backends.mkldnn.is_available()}))
+def either_library(request, monkeypatch):
+    monkeypatch.setattr(onednn, "pays", lambda: request.param)
+
+
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_every_statistic_equals_its_formula(name, with_onednn, tokenizer, monkeypatch):
-    monkeypatch.setattr(onednn, "pays", lambda: with_onednn)
+def test_every_statistic_equals_its_formula(name, tokenizer, either_library):
     engine = Engine(Backbone(build(name), tokenizer), precision="float32")
     assert engine.networks[0].tiled == ARCHITECTURES[name][2]
     oracle.assert_engine_matches(engine, tiny.TEXTS)
@@ -179,7 +182,7 @@ def test_a_model_without_its_output_layer_is_refused(tokenizer):
         Backbone(build("gpt2").transformer, tokenizer)
 
 
-def test_a_model_that_rescales_its_own_weights_is_not_changed(tokenizer):
+def test_a_model_that_rescales_its_own_weights_is_not_changed(tokenizer, either_library):
     model = tiny.model("rwkv", num_hidden_layers=4, rescale_every=2, num_attention_heads=None)
     for parameter in model.parameters():
         parameter.data += torch.linspace(-0.2, 0.2, parameter.numel()).view_as(parameter).sin()

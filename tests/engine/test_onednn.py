@@ -1,5 +1,6 @@
 import os
 
+import oracle
 import pytest
 import tiny
 import torch
@@ -7,7 +8,7 @@ from torch import nn
 from transformers import AutoModelForCausalLM
 
 from aigt_plugin.detectors.checkpoint import Checkpoint
-from aigt_plugin.engine import Backbone, Engine, onednn
+from aigt_plugin.engine import Backbone, Engine, network, onednn
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 
@@ -62,3 +63,19 @@ def test_few_kernels_are_kept_unless_the_user_chose_a_number(monkeypatch):
     monkeypatch.setattr(os, "environ", {"LRU_CACHE_CAPACITY": "500"})
     onednn.adopt(nn.Linear(2, 2))
     assert os.environ == {"LRU_CACHE_CAPACITY": "500", "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32"}
+
+
+def packed_in(network):
+    found = [getattr(module, "packed", None) for module in network.model.modules()]
+    return [each for each in found if each] + list(network.output._packed.values())
+
+
+def test_both_lanes_read_one_packed_copy_and_a_large_model_gets_none(monkeypatch):
+    backbone = Backbone(tiny.model("gpt2"), tiny.tokenizer())
+    (small,) = Engine(backbone, precision="float32").networks
+    assert len(packed_in(small)) == 4 * backbone.model.config.n_layer + 1
+    assert packed_in(small.twin) == packed_in(small)
+    monkeypatch.setattr(network, "_MOST_WEIGHTS_TO_PACK", backbone.model.num_parameters() - 1)
+    large = Engine(backbone, precision="float32")
+    assert not packed_in(large.networks[0])
+    oracle.assert_engine_matches(large, tiny.TEXTS)
