@@ -13,6 +13,7 @@ import torch
 
 from aigt_plugin.engine import Backbone, Engine
 from aigt_plugin.engine.backbone import usable_device
+from aigt_plugin.engine.snapshot import RowSums, weights_changed
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import Features
@@ -45,6 +46,7 @@ class Resources:
         self._stores = stores
         self._scratch: Path | None = None
         self._lock = RLock()
+        self._sums: RowSums | None = None
         self._shared: dict[Hashable, Any] = {}
 
     @cached_property
@@ -73,7 +75,16 @@ class Resources:
                 if products.fp32_precision not in ("none", "ieee"):
                     modes.callback(setattr, products, "fp32_precision", products.fp32_precision)
                     products.fp32_precision = "ieee"
+            self._require_unchanged()
             yield
+
+    def _require_unchanged(self) -> None:
+        """The engine shares some of a caller's weights and copies others, so they must stay."""
+        if isinstance(self._model, torch.nn.Module):
+            now = RowSums(self._model.parameters())
+            self._sums = self._sums or now
+            if not self._sums.matches(now):
+                raise weights_changed(self.backbone.name)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """`make()`, once for each key."""

@@ -20,6 +20,7 @@ from aigt_plugin.engine.network import Network
 from aigt_plugin.engine.precision import network_for
 from aigt_plugin.engine.progress import Progress
 from aigt_plugin.engine.reduction import reduce_batch
+from aigt_plugin.engine.snapshot import weights_changed
 from aigt_plugin.engine.statistics import is_pair
 from aigt_plugin.engine.token_stats import MIDDLE, STATES, TokenStats
 from aigt_plugin.errors import AigtError
@@ -65,7 +66,7 @@ class Engine:
     def require_unchanged(self) -> None:
         """Features of new weights must not be stored, or read, under the old ones' address."""
         if any(each._version != version for each, version in self._writes):
-            raise AigtError(f"The weights of {self.backbone.name} have changed. Make a new Scorer.")
+            raise weights_changed(self.backbone.name)
 
     @property
     def precision(self) -> str:

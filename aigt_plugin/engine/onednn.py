@@ -4,7 +4,6 @@ Torch also ships oneDNN, which makes full use of their AVX-512.
 """
 
 import os
-from functools import cache
 from typing import Any
 
 import torch
@@ -15,32 +14,39 @@ _KERNELS_KEPT = 32
 _USUAL_ROWS = 1024
 
 
-@cache
 def pays() -> bool:
     features = torch.cpu.get_capabilities()
     amd = features.get("sse4a")  # No other maker has these instructions.
-    return bool(amd and features.get("avx512_f") and torch.backends.mkldnn.is_available())
+    wanted = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    return bool(amd and features.get("avx512_f") and wanted)
 
 
 class Packed:
     """A copy of a weight in the kernel's own order, which every product would otherwise make."""
 
-    def __init__(self, weight: Tensor) -> None:
-        self.tensor = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _USUAL_ROWS)
+    def __init__(self, weight: Tensor, transposed: bool = False) -> None:
+        self.source, matrix = weight, weight.T if transposed else weight
+        self.tensor = torch.ops.mkldnn._reorder_linear_weight(matrix.contiguous(), _USUAL_ROWS)
 
     def __deepcopy__(self, memo: Any) -> "Packed":
         return self
 
 
 def linear(
-    values: Tensor, weight: Tensor, bias: Tensor | None = None, packed: Packed | None = None
+    values: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    packed: Packed | None = None,
+    transposed: bool = False,
 ) -> Tensor:
     """As `torch.nn.functional.linear`, which is left to do gradients and mixed precision."""
+    matrix = weight.T if transposed else weight
     if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
-        return nn.functional.linear(values, weight, bias)
+        return nn.functional.linear(values, matrix, bias)
+    if packed and packed.source is weight:  # Some adapters put in another weight for each pass.
+        matrix = packed.tensor
     bias = None if bias is None else bias.contiguous()  # Its strides would be ignored.
-    weight = packed.tensor if packed else weight
-    return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
+    return torch.ops.mkldnn._linear_pointwise(values, matrix, bias, "none", [], "")
 
 
 class _Linear(nn.Linear):
@@ -54,7 +60,7 @@ class _Conv1D(Conv1D):
     packed: Packed | None = None
 
     def forward(self, x: Tensor) -> Tensor:
-        return linear(x, self.weight.T, self.bias, self.packed)
+        return linear(x, self.weight, self.bias, self.packed, transposed=True)
 
 
 def adopt(model: nn.Module) -> None:
@@ -75,4 +81,4 @@ def pack(model: nn.Module) -> None:
     """For an adopted `model` whose weights will not change again."""
     for layer in model.modules():
         if isinstance(layer, _Linear | _Conv1D):
-            layer.packed = Packed(layer.weight if isinstance(layer, _Linear) else layer.weight.T)
+            layer.packed = Packed(layer.weight, transposed=isinstance(layer, _Conv1D))

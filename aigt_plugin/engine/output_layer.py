@@ -22,12 +22,11 @@ class OutputLayer(nn.Module):
         self.weight = weight.new_empty(0, dtype=torch.float32)
         self.bias = None if layer.bias is None else layer.bias.detach().float()
         self._buffer = self.weight
-        self._packed: dict[int, onednn.Packed] = {}
+        self._packed: list[onednn.Packed] = []
 
     def pack(self) -> None:
         if self.matrix.is_cpu:
-            chunks = self.matrix.split(_CPU_VOCABULARY_CHUNK)
-            self._packed = dict(enumerate(map(onednn.Packed, chunks)))
+            self._packed = list(map(onednn.Packed, self.matrix.split(_CPU_VOCABULARY_CHUNK)))
 
     def forward(self, hidden: Tensor) -> Tensor:
         with torch.autocast(hidden.device.type, enabled=False):
@@ -55,7 +54,8 @@ class OutputLayer(nn.Module):
                 # A CPU rounds the product to a few digits. Left tied, every rank would be too low.
                 torch.add(torch.mm(hidden, matrix.T), _TIE_BREAKS[: len(matrix)], out=out)
             elif onednn.pays():
-                out.copy_(onednn.linear(hidden, matrix, packed=self._packed.get(index)))
+                packed = self._packed[index] if self._packed else None
+                out.copy_(onednn.linear(hidden, packed.source if packed else matrix, None, packed))
             else:
                 torch.mm(hidden, matrix.T, out=out)
         return logits

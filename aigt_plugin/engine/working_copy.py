@@ -45,7 +45,8 @@ def working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
         plain = type(parameter) is nn.Parameter and parameter.is_floating_point()
         if plain and (parameter.ndim < 2 or parameter.is_cpu):
             exact = parameter.ndim < 2 or id(parameter) in tables
-            kept = nn.Parameter(parameter.detach().to(torch.float32 if exact else dtype), False)
+            # Unlike `detach`, `data` has its own count of writes, which some adapters raise.
+            kept = nn.Parameter(parameter.data.to(torch.float32 if exact else dtype), False)
         shared[id(parameter)] = copy.deepcopy(kept) if rescales_itself else kept
     for buffer in model.buffers():
         shared[id(buffer)] = buffer.float() if buffer.is_floating_point() else buffer

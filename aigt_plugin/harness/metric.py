@@ -147,6 +147,7 @@ class DetectorMetric(evaluate.Metric):
             self._snapshot = Snapshot(model, tokenizer)
             if before and before.matches(self._snapshot):
                 return self._resources
+            return Resources(fresh.backbone)  # Which does not check the weights a second time.
         return fresh
 
     def _compute(

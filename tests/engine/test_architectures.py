@@ -107,18 +107,23 @@ def test_bfloat16_stays_near_float32(name, tokenizer):
     assert 0 < (exact - fast).abs().mean() < 0.1
 
 
-@pytest.mark.parametrize("kind", ["lora", "lora on the output layer", "prompt tuning"])
-def test_a_peft_adapter_is_part_of_the_model(kind, tokenizer):
+@pytest.mark.parametrize(
+    "kind", ["lora", "lora on the output layer", "on a weight", "prompt tuning"]
+)
+def test_a_peft_adapter_is_part_of_the_model(kind, tokenizer, either_library):
     import peft
 
     targets = ["q_proj", "lm_head"] if "output" in kind else ["q_proj"]
     config = peft.LoraConfig(task_type="CAUSAL_LM", target_modules=targets, init_lora_weights=False)
+    if kind == "on a weight":
+        config.target_modules, config.target_parameters = [], ["q_proj.weight"]
     if kind == "prompt tuning":
         config = peft.PromptTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=3)
     model = peft.get_peft_model(build("llama"), config).eval()
-    oracle.assert_engine_matches(
-        Engine(Backbone(model, tokenizer), precision="float32"), tiny.TEXTS
-    )
+    engine = Engine(Backbone(model, tokenizer), precision="float32")
+    list(engine.run(tiny.TEXTS, ["log_prob"]))
+    engine.require_unchanged()
+    oracle.assert_engine_matches(engine, tiny.TEXTS)
 
 
 def test_an_adapter_loads_from_its_folder(tmp_path):

@@ -67,7 +67,7 @@ def test_few_kernels_are_kept_unless_the_user_chose_a_number(monkeypatch):
 
 def packed_in(network):
     found = [getattr(module, "packed", None) for module in network.model.modules()]
-    return [each for each in found if each] + list(network.output._packed.values())
+    return [each for each in found if each] + network.output._packed
 
 
 def test_both_lanes_read_one_packed_copy_and_a_large_model_gets_none(monkeypatch):

@@ -139,10 +139,25 @@ def test_threads_may_share_a_scorer(backbone):
         assert list(threads.map(scorer.score, texts)) == list(map(scorer.score, texts))
 
 
-def test_weights_that_change_under_a_scorer_are_refused():
+def fused_step(model):
+    model(ids := torch.tensor([[1, 2, 3]]), labels=ids).loss.backward()
+    torch.optim.AdamW(model.parameters(), lr=1e-6, fused=True).step()
+
+
+CHANGES = {
+    "loaded": lambda model: model.load_state_dict(tiny.model(seed=1).state_dict()),
+    "a fused step": fused_step,
+    "one row": lambda model: model.transformer.h[0].mlp.c_fc.weight.data[3].zero_(),
+    "one bias": lambda model: model.transformer.ln_f.bias.data[0].add_(1),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_weights_that_change_under_a_scorer_are_refused(change):
     model = tiny.model()
     scorer = Scorer(model, tiny.tokenizer(), detectors="temptest", store={"enabled": True})
-    model.load_state_dict(tiny.model(seed=1).state_dict())
+    assert scorer.score(tiny.TEXTS[:1]) == scorer.score(tiny.TEXTS[:1])
+    CHANGES[change](model)
     with pytest.raises(AigtError, match="have changed"):
         scorer.score(tiny.TEXTS)
 
