@@ -25,7 +25,7 @@ from aigt_plugin import Scorer
 from aigt_plugin.corpora import Library, sample
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.panel import columns_of
-from aigt_plugin.detectors.pawn.training import Trainer
+from aigt_plugin.detectors.trained.pawn.training import Trainer
 from aigt_plugin.engine import engine as engine_module
 from aigt_plugin.engine import onednn
 from aigt_plugin.harness.jobs import load_jobs

@@ -10,9 +10,9 @@ import time
 
 from aigt_plugin.corpora import Library, Stage, sample
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.pawn.kinds import new_network
-from aigt_plugin.detectors.pawn.network import Weighted
-from aigt_plugin.detectors.pawn.training import Trainer
+from aigt_plugin.detectors.trained.pawn.kinds import new_network
+from aigt_plugin.detectors.trained.pawn.network import Weighted
+from aigt_plugin.detectors.trained.pawn.training import Trainer
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.protocol.folds import select_training

@@ -20,8 +20,8 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
             {path.relative_to(folder) for path in folder.rglob("*.*") if path.suffix != ".pyc"}
             for folder in (ROOT / name, parent / name)
         )
-        assert ours - shipped <= {Path("harness/aigt_plugin_hook.pth")}
-    assert (site / "aigt_plugin_hook.pth").is_file()
+        assert ours - shipped <= {Path("harness/aigt_plugin.start"), Path("harness/hook.py")}
+    assert (site / "aigt_plugin.start").is_file()
 
     # -S and PYTHONPATH give the dependencies without the development install's own hook.
     code = """

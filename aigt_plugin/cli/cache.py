@@ -35,7 +35,7 @@ def _about(entry: Path) -> str:
     for described in (entry / "manifest.json", entry / "config.json"):
         try:
             record = json.loads(described.read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             continue
         if stages := record.get("stages"):
             return f"{record['backbone']}, trained on {stages[-1]['train']['file']}"

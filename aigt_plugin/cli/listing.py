@@ -27,8 +27,8 @@ class Format(StrEnum):
 
 
 def printed(
-    verdicts: Iterable["Verdict"], form: Format, to_the_end: bool = False
-) -> Iterator["Verdict"]:
+    verdicts: Iterable[Verdict], form: Format, to_the_end: bool = False
+) -> Iterator[Verdict]:
     """Each verdict again, once it is printed. `to_the_end` outlasts a reader that has left."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
@@ -44,7 +44,7 @@ def printed(
         yield verdict
 
 
-def _print(verdict: "Verdict", form: Format) -> None:
+def _print(verdict: Verdict, form: Format) -> None:
     record: dict[str, Any] = {name: getattr(verdict, name) for name in FIELDS}
     if form == Format.jsonl:
         more = {"unjudged_tokens": verdict.unjudged_tokens, "passages": _driving(verdict)}
@@ -68,7 +68,7 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
-def _driving(verdict: "Verdict") -> list[dict[str, Any]]:
+def _driving(verdict: Verdict) -> list[dict[str, Any]]:
     return [
         {"number": number, "p_value": each.p_value, "score": each.score, "text": each.text}
         for number, each in enumerate(verdict.passages, 1)
@@ -76,7 +76,7 @@ def _driving(verdict: "Verdict") -> list[dict[str, Any]]:
     ]
 
 
-def _lines(verdict: "Verdict") -> Iterator[str]:
+def _lines(verdict: Verdict) -> Iterator[str]:
     figures = ("", "")
     if verdict.score is not None:
         figures = (f"{verdict.p_value:.2g}", f"{verdict.score:.2f}")

@@ -91,7 +91,7 @@ def sources_and_settings(
     return sources or ["-"], settings_from(flags)
 
 
-def launched(model: str, device: str | None) -> tuple["Resources", "World"]:
+def launched(model: str, device: str | None) -> tuple[Resources, World]:
     """This process's backbone, and its place among those that `accelerate launch` started."""
     import datetime
 

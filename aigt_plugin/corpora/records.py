@@ -78,7 +78,7 @@ class Records:
         weakref.finalize(self, table.file.close)
 
     @classmethod
-    def spooled(cls, rows: Iterable[tuple[int, Any]], name: str) -> "Records":
+    def spooled(cls, rows: Iterable[tuple[int, Any]], name: str) -> Records:
         """Numbered records that have no span in their own file, copied to a file with no name."""
         # Not the system's temporary folder, which is often held in memory.
         cache_dir().mkdir(parents=True, exist_ok=True)

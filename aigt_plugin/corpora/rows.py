@@ -66,7 +66,7 @@ class Rows:
         facets: pd.DataFrame | Mapping[str, Sequence[str]] | None = None,
         ids: Sequence[str] | None = None,
         provenance: Mapping[str, Any] | None = None,
-    ) -> "Rows":
+    ) -> Rows:
         """Rows made in memory."""
         count = len(texts)
         ids = [str(number) for number in range(count)] if ids is None else ids
@@ -90,7 +90,7 @@ class Rows:
         )
 
     @classmethod
-    def join(cls, parts: Sequence["Rows"]) -> "Rows":
+    def join(cls, parts: Sequence[Rows]) -> Rows:
         """One after the other. A facet that a part lacks is empty there."""
         if len(parts) == 1:
             return parts[0]
@@ -121,7 +121,7 @@ class Rows:
     def __repr__(self) -> str:
         return f"<{len(self)} rows of {self.provenance['file']}>"
 
-    def take(self, indices: ArrayLike) -> "Rows":
+    def take(self, indices: ArrayLike) -> Rows:
         """The rows at these positions, or where this mask is true."""
         given = np.asarray(indices)
         positions = np.flatnonzero(given) if given.dtype == bool else given.astype(np.intp)
@@ -141,20 +141,20 @@ class Rows:
             self.contents[positions],
         )
 
-    def select(self, mask: Mask) -> "Rows":
+    def select(self, mask: Mask) -> Rows:
         """`take`, for a choice that is part of the protocol and so is no sample."""
         return self.take(mask).noting(rows_selected=int(mask.sum()))
 
-    def rewritten(self, change: Callable[[str], str]) -> "Rows":
+    def rewritten(self, change: Callable[[str], str]) -> Rows:
         """The same rows, whose texts pass through `change` when they are read."""
         texts = LazyStrings(lambda row: change(self.texts[row]), range(len(self)))
         return replace(self, texts=texts, contents=np.fromiter(map(content_hash, texts), np.uint64))
 
     @cached_property
-    def normalized(self) -> "Rows":
+    def normalized(self) -> Rows:
         return self.rewritten(normalize)
 
-    def noting(self, **provenance: Any) -> "Rows":
+    def noting(self, **provenance: Any) -> Rows:
         return replace(self, provenance=self.provenance | provenance)
 
     def facet(self, name: str) -> pd.Series:
@@ -177,7 +177,7 @@ class Stage:
     epochs: int | None = None
 
     @property
-    def normalized(self) -> "Stage":
+    def normalized(self) -> Stage:
         return Stage(self.train.normalized, self.valid.normalized, self.epochs)
 
 

@@ -76,7 +76,7 @@ class FileSpec(Schema):
         address = urlsplit(self.url or "")
         return f"{address.hostname}{address.path}"
 
-    def beside(self, name: str) -> "FileSpec":
+    def beside(self, name: str) -> FileSpec:
         """The file `name` in the same folder, here and at the source."""
 
         def renamed(place: str | None) -> str | None:

@@ -49,7 +49,7 @@ class Scores:
     cut: np.ndarray
 
     @classmethod
-    def empty(cls, members: Sequence[Member], texts: int) -> "Scores":
+    def empty(cls, members: Sequence[Member], texts: int) -> Scores:
         machine = {each.label: np.full(texts, np.nan) for each in members}
         return cls(machine, np.zeros(texts, np.int64), np.zeros(texts, bool))
 

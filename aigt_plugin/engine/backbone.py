@@ -57,7 +57,7 @@ class Backbone:
             raise AigtError(f"{self.name} has no working tokenizer. Save one in its folder.")
 
     @classmethod
-    def load(cls, model: Any, tokenizer: Any = None, device: Any = None) -> "Backbone":
+    def load(cls, model: Any, tokenizer: Any = None, device: Any = None) -> Backbone:
         """`model` is a hub id, a folder, a `Backbone`, or a loaded model with its `tokenizer`."""
         if isinstance(model, Backbone):
             return model

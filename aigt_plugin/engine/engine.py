@@ -80,7 +80,7 @@ class Engine:
         """Of the middle states if they are among `columns`, and otherwise of the last ones."""
         return self.networks[0].middle_width if MIDDLE in columns else self.networks[0].width
 
-    def swapped(self) -> "Engine":
+    def swapped(self) -> Engine:
         """An engine for the second model alone, on the same weights."""
         assert self.second is not None
         other = copy.copy(self)

@@ -42,7 +42,7 @@ class Identity:
     probe: tuple[float, ...]
 
     @classmethod
-    def of(cls, backbone: Backbone, network: Network) -> "Identity":
+    def of(cls, backbone: Backbone, network: Network) -> Identity:
         with ThreadPoolExecutor(torch.get_num_threads()) as threads:
             tensors = sorted(set(threads.map(_digest, backbone.model.parameters())))
         passages = backbone.tokenizer(list(PASSAGES), verbose=False)["input_ids"]
@@ -56,7 +56,7 @@ class Identity:
             probe=tuple(round(value, 5) for value in log_probs.tolist()),
         )
 
-    def difference(self, other: "Identity", tolerance: float) -> str | None:
+    def difference(self, other: Identity, tolerance: float) -> str | None:
         """What sets `other` apart, if anything. `tolerance` is in nats a token."""
         if self.weights != other.weights:
             return "weights"

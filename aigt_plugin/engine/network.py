@@ -45,7 +45,7 @@ class Network:
     _cache_argument: str | None
 
     def __init__(
-        self, backbone: Backbone, dtype: torch.dtype, checked: "Network | None" = None
+        self, backbone: Backbone, dtype: torch.dtype, checked: Network | None = None
     ) -> None:
         self.dtype, self.device = dtype, backbone.device
         self.model = working_copy(backbone.model, dtype)
@@ -69,7 +69,7 @@ class Network:
         else:
             self.tiled, self._cache_argument = checked.tiled, checked._cache_argument
 
-    def packed(self) -> "Network":
+    def packed(self) -> Network:
         """This float32 network, made faster. RWKV has rescaled its weights by now, in the check."""
         if onednn.pays() and self.model.num_parameters() <= _MOST_WEIGHTS_TO_PACK:
             onednn.pack(self.model)
@@ -78,7 +78,7 @@ class Network:
         return self
 
     @cached_property
-    def twin(self) -> "Network":
+    def twin(self) -> Network:
         """The same weights in other modules, for another thread."""
         weights = [*self.model.parameters(), *self.model.buffers()]
         shared = {id(each): each for each in weights}

@@ -28,7 +28,7 @@ class Packed:
         self.source, matrix = weight, weight.T if transposed else weight
         self.tensor = torch.ops.mkldnn._reorder_linear_weight(matrix.contiguous(), _USUAL_ROWS)
 
-    def __deepcopy__(self, memo: Any) -> "Packed":
+    def __deepcopy__(self, memo: Any) -> Packed:
         return self
 
 

@@ -24,9 +24,9 @@ class RowSums:
         sums = [each.sum(-1) if each.ndim > 1 else each for each in plain]
         self._sums = [each.cpu().float().nan_to_num() for each in sums]
 
-    def matches(self, other: "RowSums") -> bool:
+    def matches(self, other: RowSums) -> bool:
         return len(self._sums) == len(other._sums) and all(
-            map(torch.equal, self._sums, other._sums)
+            map(torch.equal, self._sums, other._sums, strict=False)
         )
 
 
@@ -48,7 +48,7 @@ class Snapshot:
         ]
         self._sums = RowSums(tensors)
 
-    def matches(self, other: "Snapshot") -> bool:
+    def matches(self, other: Snapshot) -> bool:
         return (
             self._ordinary
             and [*map(id, self._objects)] == [*map(id, other._objects)]

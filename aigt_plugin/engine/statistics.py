@@ -2,24 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
 _GROUP = 32
-
-
-def _shared(compute: Callable[["Tile"], Tensor]) -> Any:
-    # functools.cached_property takes a lock, which torch.compile cannot trace.
-    name = compute.__name__
-
-    def get(tile: "Tile") -> Tensor:
-        if name not in tile.known:
-            tile.known[name] = compute(tile)
-        return tile.known[name]
-
-    return property(get, doc=compute.__doc__)
 
 
 class Tile:
@@ -32,37 +20,37 @@ class Tile:
         self.logits, self.read, self.target = logits, read, target
         self.known: dict[str, Tensor] = {}
 
-    @_shared
+    @cached_property
     def peak(self) -> Tensor:
         return self.logits.amax(-1)
 
-    @_shared
+    @cached_property
     def shifted(self) -> Tensor:
         """The logits, less their maximum."""
         return self.logits - self.peak[:, None]
 
-    @_shared
+    @cached_property
     def mass(self) -> Tensor:
         """The probabilities, times `total`."""
         return self.shifted.exp()
 
-    @_shared
+    @cached_property
     def total(self) -> Tensor:
         return self.mass.sum(-1)
 
-    @_shared
+    @cached_property
     def log_total(self) -> Tensor:
         return self.total.log()
 
-    @_shared
+    @cached_property
     def log_probs(self) -> Tensor:
         return self.shifted - self.log_total[:, None]
 
-    @_shared
+    @cached_property
     def mean_shifted(self) -> Tensor:
         return self.mean(self.shifted)
 
-    @_shared
+    @cached_property
     def at_least_target(self) -> Tensor:
         return self.compared_with_target(torch.ge)
 
@@ -84,7 +72,7 @@ class Tile:
     def variance(self, values: Tensor, mean: Tensor) -> Tensor:
         return (values - mean[:, None]).square_().mul_(self.mass).sum(-1) / self.total
 
-    def narrowed(self, width: int) -> "Tile":
+    def narrowed(self, width: int) -> Tile:
         if width == self.logits.shape[-1]:
             return self
         return Tile(self.logits[:, :width], self.read, self.target)

@@ -38,11 +38,11 @@ class TokenStats:
         """The output layer's input at every position: float32 of shape [n, width]."""
         return self.columns[HIDDEN]
 
-    def only(self, columns: Iterable[str]) -> "TokenStats":
+    def only(self, columns: Iterable[str]) -> TokenStats:
         """Just these columns, each under its bare name: `log_temp_norm@0.8` loses its `@0.8`."""
         return replace(self, columns={c.partition("@")[0]: self.columns[c] for c in columns})
 
-    def window(self, start: int, stop: int | None = None) -> "TokenStats":
+    def window(self, start: int, stop: int | None = None) -> TokenStats:
         """Tokens `start` to `stop`, with the statistics that they had in their full context."""
         columns = {name: values[start:stop] for name, values in self.columns.items()}
         return replace(self, ids=self.ids[start:stop], columns=columns)

@@ -1,1 +1,1 @@
-"""The doors to lm-eval and `evaluate`. The start-up hook imports this, so it stays empty."""
+"""The interfaces to lm-eval and `evaluate`. The start-up hook imports this, so it stays empty."""

@@ -22,7 +22,7 @@ from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.measures import MEASURES, ReportSpec, figures
 from aigt_plugin.protocol.inputs import checked_labels, checked_texts
-from aigt_plugin.protocol.scorer import Scorer, listed
+from aigt_plugin.scorer import Scorer, listed
 from aigt_plugin.settings import Settings
 
 _NO_LABEL = -1

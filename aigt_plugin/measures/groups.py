@@ -20,7 +20,7 @@ Where = Mapping[str, Sequence[str]]
 class Facet:
     """A column as codes into its sorted values. A missing value is the empty string."""
 
-    def __init__(self, column: "Series") -> None:
+    def __init__(self, column: Series) -> None:
         codes, found = column.factorize()
         names = [*map(str, found), ""] if (codes < 0).any() else [*map(str, found)]
         self.values = {name: code for code, name in enumerate(sorted(set(names)))}
@@ -93,7 +93,7 @@ class PlainTable:
             {facet: values for facet, values in where.items() if self._fits_humans(facet, values)}
         )
 
-    def strata(self, group: "Group", target: float) -> list[tuple[Ranked, OperatingPoint]]:
+    def strata(self, group: Group, target: float) -> list[tuple[Ranked, OperatingPoint]]:
         point = self.operating_points[group.name, target] = roc.best_point(group.negatives, target)
         return [(group.machines, point)]
 
@@ -111,7 +111,7 @@ class RaidTable(PlainTable):
     def negatives(self, where: Where) -> Ranked:
         return self.humans.select({"domain": where["domain"]} if "domain" in where else {})
 
-    def strata(self, group: "Group", target: float) -> list[tuple[Ranked, OperatingPoint]]:
+    def strata(self, group: Group, target: float) -> list[tuple[Ranked, OperatingPoint]]:
         scored = self.machines.slices("domain") | self.humans.slices("domain")
         domains = sorted(scored.keys() & group.where.get("domain", scored))
         # Every domain is searched before any is refused, so that all their rates get reported.

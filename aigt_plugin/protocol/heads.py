@@ -7,8 +7,8 @@ from aigt_plugin.corpora import Stage
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.base import require_both_classes
 from aigt_plugin.detectors.panel import Panel
-from aigt_plugin.detectors.pawn.detector import Pawn
-from aigt_plugin.detectors.pawn.head import CONFIG, FORMAT, Head
+from aigt_plugin.detectors.trained.pawn.detector import Pawn
+from aigt_plugin.detectors.trained.pawn.head import CONFIG, FORMAT, Head
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import require_writable
 from aigt_plugin.protocol.plan import Plan

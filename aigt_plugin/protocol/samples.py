@@ -22,7 +22,7 @@ class Samples:
     thresholds: Mapping[str, float | None]
 
     @classmethod
-    def of(cls, fold: Fold, scores: Scores, thresholds: Mapping[str, float | None]) -> "Samples":
+    def of(cls, fold: Fold, scores: Scores, thresholds: Mapping[str, float | None]) -> Samples:
         rows = fold.test
         facets = {name: column.to_numpy(object) for name, column in rows.facets.items()}
         return cls(

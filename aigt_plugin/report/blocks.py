@@ -53,7 +53,7 @@ class Table:
         notes = dict.fromkeys(cell.note for row in self.rows for cell in row if cell.note)
         return {note: number for number, note in enumerate(notes, 1)}
 
-    def cut_to(self, most: int | None) -> "Table":
+    def cut_to(self, most: int | None) -> Table:
         if most is not None and len(self.rows) > most:
             self.notes.append(
                 Note(f"The first {most} of {len(self.rows):,} rows. --task shows them all.")
@@ -85,7 +85,7 @@ class Section:
     blocks: list[Block]
     status: str
     in_markdown: bool
-    folds: list["Section"] = field(default_factory=list)
+    folds: list[Section] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ class Label:
     length: int | None
 
     @classmethod
-    def parse(cls, text: str) -> "Label":
+    def parse(cls, text: str) -> Label:
         match = _LABEL.fullmatch(text)
         assert match
         name, temperature, length = match.groups()

@@ -26,7 +26,7 @@ class Request:
     second: str
 
     @classmethod
-    def parse(cls, given: str) -> "Request":
+    def parse(cls, given: str) -> Request:
         sides = [side.strip() for side in given.split(",")]
         if len(sides) != 2 or not all(sides):
             raise AigtError(

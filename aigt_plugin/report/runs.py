@@ -45,7 +45,7 @@ class Result:
     """A group has its first member's: read only the backbone, settings and `report` from it."""
     caveats: list[str]
     published: Sequence[Published]
-    members: Sequence["Result"] = ()
+    members: Sequence[Result] = ()
 
     @property
     def official(self) -> bool:

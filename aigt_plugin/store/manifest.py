@@ -57,7 +57,7 @@ def open_folder(root: Path, engine: Engine) -> tuple[Path, Quantizer]:
 def read_manifest(folder: Path) -> dict[str, Any] | None:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return manifest if folder.name.endswith(short_digest(manifest)) else None
 

@@ -22,13 +22,13 @@ class Quantizer:
     spread: Tensor
 
     @classmethod
-    def measure(cls, engine: Engine) -> "Quantizer":
+    def measure(cls, engine: Engine) -> Quantizer:
         passages = engine.backbone.encode(PASSAGES, PROBE_TOKENS)
         hidden = torch.cat([each.hidden for _, each in engine.run_encoded(passages, [HIDDEN])])
         return cls.of(hidden)
 
     @classmethod
-    def of(cls, states: Tensor) -> "Quantizer":
+    def of(cls, states: Tensor) -> Quantizer:
         spread = states.std(0, correction=int(len(states) > 1))
         # A channel that is quiet here must not swamp the others where it wakes up.
         return cls(states.mean(0), spread.clamp(min=float(spread.median()) / 4 + 1e-12))

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Range(Schema):
             if count >= least and backbone.tokenizer.decode([token]).strip().isalpha()
         }
         traits = [_traits(window, common) for window in references]
-        medians = np.median(traits, axis=0).tolist()
+        medians: Any = np.median(traits, axis=0).tolist()
         likeness = np.array([_likeness(each, medians) for each in traits])
         # A few stray files among the references must not widen the range to their own kind.
         lowest = np.quantile(likeness[likeness >= _STRAY * np.median(likeness)], _LIMIT_QUANTILE)

@@ -85,7 +85,7 @@ def _shaded(tokens: Tokens) -> Markup:
         if layer.name in tokens.layers
     ]
     classes = ["", *map(" ".join, zip(*steps, strict=True))]
-    return Markup("".join(map(_span, tokens.pieces, classes)))
+    return Markup("".join(map(_span, tokens.pieces, classes, strict=False)))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -28,7 +28,7 @@ class Fingerprint(Schema):
     probe: tuple[float | None, ...]
     """The scores of fixed passages, which catch any change that the digests do not."""
 
-    def difference(self, other: "Fingerprint", spread: float) -> str | None:
+    def difference(self, other: Fingerprint, spread: float) -> str | None:
         made, found = self.backbone, other.backbone
         if made and found and (part := made.difference(found, ANY_PRECISION)):
             return f"a backbone that differs in its {part}"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from aigt_plugin.detectors.base import Unavailable
-from aigt_plugin.detectors.one_pass import tempered_odds, temptest
-from aigt_plugin.detectors.pawn.detector import Pawn
-from aigt_plugin.detectors.pawn.weights import relative_weights
+from aigt_plugin.detectors.trained.pawn.detector import Pawn
+from aigt_plugin.detectors.trained.pawn.weights import relative_weights
+from aigt_plugin.detectors.zero_shot.one_pass import tempered_odds, temptest
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.settings import Settings
 from aigt_plugin.verdicts.pipeline import Pipeline

@@ -34,7 +34,7 @@ def split(texts: Sequence[str], backbone: Backbone, most: int) -> list[list[Wind
     """For each text, windows of at most `most` tokens, which between them hold every word once."""
     if not texts:
         return []
-    wholes = list(map(Window, texts, backbone.tokenize(list(texts))))
+    wholes = list(map(Window, texts, backbone.tokenize(list(texts)), strict=False))
     parts = [_parts(whole, most) for whole in wholes]
     inner = iter(split([part for own in parts for part in own], backbone, most))
     return [
@@ -43,7 +43,7 @@ def split(texts: Sequence[str], backbone: Backbone, most: int) -> list[list[Wind
     ]
 
 
-def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
+def batches[T](items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
     """Each ends with the item that takes it to `budget`."""
     batch, total = [], 0
     for item in items:

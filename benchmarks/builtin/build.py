@@ -6,7 +6,7 @@ import corpus
 
 from aigt_plugin import calibrate
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.pawn.head import BUILT_IN
+from aigt_plugin.detectors.trained.pawn.head import BUILT_IN
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.protocol.heads import train_head
 from aigt_plugin.settings import Settings

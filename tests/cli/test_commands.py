@@ -12,7 +12,7 @@ from aigt_plugin.cli.options import settings_from
 from aigt_plugin.corpora import read_labelled
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.panel import Panel
-from aigt_plugin.detectors.pawn.head import Head
+from aigt_plugin.detectors.trained.pawn.head import Head
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.protocol import submission
 from aigt_plugin.protocol.heads import train_head

@@ -11,7 +11,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from aigt_plugin import Scorer
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.encoding import Encoding
+from aigt_plugin.detectors.model_based.encoding import Encoding
 from aigt_plugin.errors import AigtError
 
 TEXTS = [*tiny.TEXTS, *(tiny_baselines.prose(words, words) for words in range(20, 32))]

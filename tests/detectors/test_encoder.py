@@ -14,7 +14,7 @@ from tiny_baselines import counting, labelled
 from aigt_plugin import Scorer
 from aigt_plugin.corpora import Rows, Stage
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.encoder import Encoder
+from aigt_plugin.detectors.trained.encoder import Encoder
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.settings import Settings

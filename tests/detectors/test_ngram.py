@@ -47,7 +47,7 @@ def test_the_rarer_class_weighs_as_much():
 
 
 def test_rows_sorted_by_class_train_as_well(monkeypatch):
-    monkeypatch.setattr("aigt_plugin.detectors.ngram._CHUNK_ROWS", 8)
+    monkeypatch.setattr("aigt_plugin.detectors.trained.ngram._CHUNK_ROWS", 8)
     pairs = sorted(zip(*labelled(80), strict=True), key=lambda pair: pair[1])
     texts, labels = labelled(40, seed=1)
     scores = trained((tuple(zip(*pairs, strict=True)), 1))(texts)

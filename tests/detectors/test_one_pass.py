@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from aigt_plugin import Scorer
-from aigt_plugin.detectors import one_pass
 from aigt_plugin.detectors.catalog import ONE_PASS
+from aigt_plugin.detectors.zero_shot import one_pass
 from aigt_plugin.engine import Backbone, TokenStats
 from aigt_plugin.settings import Settings
 

@@ -12,10 +12,10 @@ from torch.nn import functional
 from aigt_plugin import AigtError, Scorer
 from aigt_plugin.corpora import Rows, Stage
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.pawn import training
-from aigt_plugin.detectors.pawn.head import Head
-from aigt_plugin.detectors.pawn.kinds import new_network
-from aigt_plugin.detectors.pawn.network import Batch
+from aigt_plugin.detectors.trained.pawn import training
+from aigt_plugin.detectors.trained.pawn.head import Head
+from aigt_plugin.detectors.trained.pawn.kinds import new_network
+from aigt_plugin.detectors.trained.pawn.network import Batch
 from aigt_plugin.engine import Backbone
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.protocol.heads import train_head

@@ -12,9 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from aigt_plugin import Scorer
 from aigt_plugin.corpora import Rows, Stage
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.pawn.head import BUILT_IN, Head
-from aigt_plugin.detectors.pawn.network import Batch
-from aigt_plugin.detectors.pawn.plus import Experts
+from aigt_plugin.detectors.trained.pawn.head import BUILT_IN, Head
+from aigt_plugin.detectors.trained.pawn.network import Batch
+from aigt_plugin.detectors.trained.pawn.plus import Experts
 from aigt_plugin.engine import Backbone
 from aigt_plugin.files import folder_bytes
 from aigt_plugin.protocol.heads import train_head

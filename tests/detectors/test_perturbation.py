@@ -11,8 +11,8 @@ import torch
 from tiny_baselines import counting, prose
 
 from aigt_plugin import Scorer
-from aigt_plugin.detectors.checkpoint import Checkpoint
-from aigt_plugin.detectors.mask_filling import MaskFiller, _sample, masked
+from aigt_plugin.detectors.model_based.mask_filling import MaskFiller, _sample, masked
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.detectors.readings import randomness
 from aigt_plugin.engine import Engine
 from aigt_plugin.errors import AigtError

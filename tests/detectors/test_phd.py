@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from transformers import AutoModel, AutoTokenizer
 
 from aigt_plugin import Scorer
-from aigt_plugin.detectors.phd import dimension
+from aigt_plugin.detectors.model_based.phd import dimension
 from aigt_plugin.detectors.readings import randomness
 
 TEXTS = [tiny_baselines.prose(words, words) for words in (30, 31, 32, 200)]

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from transformers import AutoModelForCausalLM
 
-from aigt_plugin.detectors.checkpoint import Checkpoint
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.engine import Backbone, Engine, network, onednn
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")

@@ -8,7 +8,7 @@ import pytest
 
 import aigt_plugin.harness
 
-PTH = Path(aigt_plugin.harness.__file__).with_name("aigt_plugin_hook.pth")
+HARNESS = Path(aigt_plugin.harness.__file__).parent
 
 
 def python(code, *flags, cwd=None, **environment):
@@ -25,7 +25,7 @@ HOOKED = "import sys; print(any('aigt' in type(f).__module__ for f in sys.meta_p
 def test_start_up_loads_nothing_but_the_hook():
     loaded = python("import sys; print(*sorted(sys.modules))").stdout.split()
     ours = [name for name in loaded if name.startswith("aigt")]
-    assert ours == ["aigt_plugin", "aigt_plugin.harness", "aigt_plugin.harness.hook"]
+    assert ours == ["aigt_plugin_hook"]
     assert not {"torch", "numpy", "pydantic"} & set(loaded)
 
 
@@ -35,9 +35,10 @@ def test_the_hook_can_be_switched_off(switch, hooked):
 
 
 def test_a_hook_whose_package_has_gone_is_silent(tmp_path):
-    shutil.copy(PTH, tmp_path)
+    shutil.copy(HARNESS / "aigt_plugin.start", tmp_path)
+    shutil.copy(HARNESS / "hook.py", tmp_path / "aigt_plugin_hook.py")
     done = python(f"import site; site.addsitedir('.'); {HOOKED}", "-S", cwd=tmp_path)
-    assert (done.stdout.strip(), done.stderr) == ("False", "")
+    assert (done.stdout.strip(), done.stderr) == ("True", "")
 
 
 def test_a_host_that_has_changed_still_imports(tmp_path):

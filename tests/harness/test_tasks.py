@@ -11,7 +11,7 @@ from running import documents, evaluate, provenance
 from sklearn.metrics import recall_score, roc_auc_score
 
 from aigt_plugin import AigtError, Scorer
-from aigt_plugin.detectors.pawn.training import Trainer
+from aigt_plugin.detectors.trained.pawn.training import Trainer
 from aigt_plugin.engine import Engine
 
 pytestmark = pytest.mark.usefixtures("generated_data")

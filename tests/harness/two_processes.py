@@ -8,7 +8,7 @@ import torch.distributed as distributed
 from lm_eval.models.huggingface import HFLM
 from running import evaluate
 
-from aigt_plugin.detectors.pawn.training import Trainer
+from aigt_plugin.detectors.trained.pawn.training import Trainer
 from aigt_plugin.engine import Engine
 
 

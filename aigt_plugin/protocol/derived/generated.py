@@ -40,7 +40,7 @@ class Generated:
             record = json.loads((self._folder / f"{name}.json").read_bytes())
             output = record["output"]
             return output if record["digest"] == short_digest([key, output]) else None
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None
 
     def write(self, key: Any, output: Any) -> None:

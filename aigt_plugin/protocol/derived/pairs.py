@@ -19,7 +19,7 @@ class Side(NamedTuple):
     facets: Mapping[str, str]
     prompt: str = ""
 
-    def having(self, **facets: str) -> "Side":
+    def having(self, **facets: str) -> Side:
         return self._replace(facets={**self.facets, **facets})
 
 
@@ -33,7 +33,7 @@ class Pair:
     """By label."""
     shortened: bool = False
 
-    def with_side(self, label: int, side: Side) -> "Pair":
+    def with_side(self, label: int, side: Side) -> Pair:
         return replace(self, sides={**self.sides, label: side})
 
 

@@ -8,7 +8,7 @@ import torch
 from tqdm.auto import tqdm
 
 from aigt_plugin.corpora.rows import digest
-from aigt_plugin.detectors.checkpoint import Checkpoint
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.engine.sampling import Decoding, Draw, generate, ordinary_ids
 from aigt_plugin.errors import AigtError
 from aigt_plugin.protocol.derived.generated import Generated

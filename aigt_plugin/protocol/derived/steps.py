@@ -9,7 +9,7 @@ from typing import Any
 from aigt_plugin.corpora.formats import author
 from aigt_plugin.corpora.rows import HUMAN, MACHINE, digest
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.one_pass import top_k_runs
+from aigt_plugin.detectors.zero_shot.one_pass import top_k_runs
 from aigt_plugin.engine.sampling import Decoding, Request
 from aigt_plugin.protocol.derived.generated import Writer
 from aigt_plugin.protocol.derived.pairs import Pair, Side

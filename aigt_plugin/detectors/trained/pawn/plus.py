@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
 from aigt_plugin.detectors.base import Labelled
-from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork
+from aigt_plugin.detectors.trained.pawn.network import Batch, HeadNetwork
 from aigt_plugin.engine import MIDDLE
 
 # A model that was never tuned to follow instructions imitates human style, so its texts would

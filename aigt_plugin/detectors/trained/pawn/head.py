@@ -11,8 +11,8 @@ from typing import Any, Literal
 import safetensors.torch
 import torch
 
-from aigt_plugin.detectors.pawn.kinds import new_network
-from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork
+from aigt_plugin.detectors.trained.pawn.kinds import new_network
+from aigt_plugin.detectors.trained.pawn.network import Batch, HeadNetwork
 from aigt_plugin.engine import Engine, Identity, TokenStats
 from aigt_plugin.engine.identity import ANY_PRECISION
 from aigt_plugin.errors import AigtError
@@ -47,7 +47,7 @@ class Head:
     network: HeadNetwork
 
     @classmethod
-    def load(cls, where: str | Path, detector: str = "pawn") -> "Head":
+    def load(cls, where: str | Path, detector: str = "pawn") -> Head:
         """`where` is a folder, a hub id, or `builtin` for this package's head of `detector`."""
         folder = BUILT_IN / detector if where == "builtin" else _find(where)
         try:
@@ -70,13 +70,13 @@ class Head:
         return cls(config, network.eval())
 
     @classmethod
-    def of(cls, config: HeadConfig, network: HeadNetwork) -> "Head":
+    def of(cls, config: HeadConfig, network: HeadNetwork) -> Head:
         digest = hashlib.sha256(_serialised(network)).hexdigest()
         return cls(config.model_copy(update={"weights_sha256": digest}), network.eval())
 
     def save(self, folder: Path) -> None:
         """The configuration comes last, so a folder that has one is whole."""
-        from aigt_plugin.detectors.pawn.card import card
+        from aigt_plugin.detectors.trained.pawn.card import card
 
         contents = {
             WEIGHTS: _serialised(self.network),

@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from aigt_plugin.detectors.base import Stage
-from aigt_plugin.detectors.checkpoint import Checkpoint
-from aigt_plugin.detectors.mask_filling import MaskFiller, mask_count
-from aigt_plugin.detectors.one_pass import TINY
+from aigt_plugin.detectors.model_based.mask_filling import MaskFiller, mask_count
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.detectors.readings import (
     NO_SCORE,
     Reader,
@@ -24,6 +23,7 @@ from aigt_plugin.detectors.readings import (
     randomness,
 )
 from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.detectors.zero_shot.one_pass import TINY
 from aigt_plugin.files import atomic_write
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import text_key

@@ -8,8 +8,8 @@ from scipy.spatial.distance import pdist, squareform
 from torch import Tensor
 
 from aigt_plugin.detectors.base import Stage
-from aigt_plugin.detectors.checkpoint import Checkpoint
-from aigt_plugin.detectors.encoding import Encoding, Tokenized
+from aigt_plugin.detectors.model_based.encoding import Encoding, Tokenized
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.detectors.readings import Reader, Readings, randomness
 
 _SMALLEST, _STEPS, _RERUNS = 40, 7, 3

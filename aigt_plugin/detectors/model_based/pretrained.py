@@ -38,7 +38,7 @@ class Checkpoint:
             raise self.unfit("has no tokenizer files")
 
     @classmethod
-    def shared(cls, resources: Resources, name: str, setting: str) -> "Checkpoint":
+    def shared(cls, resources: Resources, name: str, setting: str) -> Checkpoint:
         """A folder that has been written to since is another checkpoint."""
         return resources.shared(("checkpoint", setting, stamp(name)), lambda: cls(name, setting))
 

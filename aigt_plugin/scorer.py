@@ -15,7 +15,7 @@ from aigt_plugin.protocol.provenance import panel_provenance
 from aigt_plugin.settings import Settings
 
 if TYPE_CHECKING:
-    from aigt_plugin.detectors.pawn.weights import TokenWeights
+    from aigt_plugin.detectors.trained.pawn.weights import TokenWeights
 
 
 class Scorer:
@@ -68,10 +68,10 @@ class Scorer:
         self._panel, self._fitted = panel, True
         return self
 
-    def token_weights(self, texts: Iterable[str]) -> "TokenWeights":
+    def token_weights(self, texts: Iterable[str]) -> TokenWeights:
         """The weight that `pawn` gives each token."""
-        from aigt_plugin.detectors.pawn.detector import Pawn
-        from aigt_plugin.detectors.pawn.weights import token_weights
+        from aigt_plugin.detectors.trained.pawn.detector import Pawn
+        from aigt_plugin.detectors.trained.pawn.weights import token_weights
 
         for member in self.panel.members:
             if type(member.detector) is Pawn:

@@ -4,8 +4,13 @@ from typing import Any
 
 import torch
 
-from aigt_plugin.detectors.pawn.network import HeadNetwork, HiddenOnly, MetricsOnly, Weighted
-from aigt_plugin.detectors.pawn.plus import Experts
+from aigt_plugin.detectors.trained.pawn.network import (
+    HeadNetwork,
+    HiddenOnly,
+    MetricsOnly,
+    Weighted,
+)
+from aigt_plugin.detectors.trained.pawn.plus import Experts
 
 NETWORKS: dict[str, Any] = {
     "pawn": Weighted,

@@ -14,11 +14,11 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from aigt_plugin.detectors.base import Stage, stage_digest
-from aigt_plugin.detectors.checkpoint import Checkpoint
-from aigt_plugin.detectors.classifier import MACHINE_INDEX, log_odds, seen_by
-from aigt_plugin.detectors.encoding import Encoding
-from aigt_plugin.detectors.fine_tuning import fine_tune, in_bfloat16
+from aigt_plugin.detectors.model_based.classifier import MACHINE_INDEX, log_odds, seen_by
+from aigt_plugin.detectors.model_based.encoding import Encoding
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.detectors.readings import Reader, Readings
+from aigt_plugin.detectors.trained.fine_tuning import fine_tune, in_bfloat16
 from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store.manifest import short_digest
 
@@ -35,7 +35,7 @@ class Tuned(NamedTuple):
     record: dict[str, Any]
 
     @classmethod
-    def load(cls, folder: Path) -> "Tuned | None":
+    def load(cls, folder: Path) -> Tuned | None:
         if not (folder / _RECORD).exists():
             return None
         try:
@@ -43,7 +43,7 @@ class Tuned(NamedTuple):
             with (folder / _WEIGHTS).open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() == record["sha256"]:
                     return cls(load_file(folder / _WEIGHTS), record["training"])
-        except (OSError, ValueError, KeyError, SafetensorError):
+        except OSError, ValueError, KeyError, SafetensorError:
             pass
         logger.warning("The encoder in %s is damaged. It is trained again.", folder)
         return None

@@ -6,7 +6,7 @@ The backbone is the scoring model p, and `second_model` the sampling model q.
 from torch import Tensor
 
 from aigt_plugin.detectors.base import detector
-from aigt_plugin.detectors.one_pass import TINY, z_score
+from aigt_plugin.detectors.zero_shot.one_pass import TINY, z_score
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.settings import Settings
 

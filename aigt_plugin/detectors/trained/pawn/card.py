@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, StrictUndefined
 
-from aigt_plugin.detectors.pawn.head import HeadConfig
+from aigt_plugin.detectors.trained.pawn.head import HeadConfig
 from aigt_plugin.markdown import escape
 
 _CARD = """\

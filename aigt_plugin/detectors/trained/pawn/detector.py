@@ -6,10 +6,10 @@ import numpy as np
 
 from aigt_plugin.detectors.base import Stage, TokenDetector, Unavailable
 from aigt_plugin.detectors.catalog import named_in
-from aigt_plugin.detectors.pawn.head import BUILT_IN, Head
-from aigt_plugin.detectors.pawn.kinds import NETWORKS
-from aigt_plugin.detectors.pawn.trained import Request
 from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.detectors.trained.pawn.head import BUILT_IN, Head
+from aigt_plugin.detectors.trained.pawn.kinds import NETWORKS
+from aigt_plugin.detectors.trained.pawn.trained import Request
 from aigt_plugin.engine import Engine, TokenStats
 from aigt_plugin.errors import AigtError
 from aigt_plugin.settings import Settings

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from aigt_plugin.detectors.checkpoint import Checkpoint
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.detectors.readings import NO_SCORE, Reading
 from aigt_plugin.engine.backbone import positions
 from aigt_plugin.engine.probe import PASSAGES

@@ -39,7 +39,7 @@ class Batch:
         needs: Sequence[str],
         device: torch.device,
         kept: Sequence[Tensor] | None = None,
-    ) -> "Batch":
+    ) -> Batch:
         """`kept` gives each text's positions. To leave one out is to set its gates to -inf."""
         kept = kept or [torch.arange(len(record)) for record in records]
         text = torch.repeat_interleave(torch.tensor([len(each) for each in kept]))

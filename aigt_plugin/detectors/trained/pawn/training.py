@@ -14,8 +14,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm.auto import tqdm
 
 from aigt_plugin.detectors.base import Labelled
-from aigt_plugin.detectors.pawn.checkpoint import Checkpoint
-from aigt_plugin.detectors.pawn.network import Batch, HeadNetwork, without_onednn
+from aigt_plugin.detectors.trained.pawn.checkpoint import Checkpoint
+from aigt_plugin.detectors.trained.pawn.network import Batch, HeadNetwork, without_onednn
 from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import picked
 from aigt_plugin.settings import Settings

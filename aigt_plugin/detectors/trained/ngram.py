@@ -49,7 +49,10 @@ class Ngram(Reader):
             with tqdm(total=epochs * len(usable), desc="ngram", unit="text", delay=2) as bar:
                 for order in (random.permutation(usable) for _ in range(epochs)):
                     for rows in np.split(order, range(_CHUNK_ROWS, len(order), _CHUNK_ROWS)):
-                        words = [self._words(texts[row], self.settings.max_tokens) for row in rows]
+                        words = [
+                            self._words(texts[row], self.settings.max_tokens)
+                            for row in rows.tolist()
+                        ]
                         features = _VECTORIZER.transform(words)
                         model.partial_fit(features, labels[rows], [0, 1], weights[labels[rows]])
                         bar.update(len(rows))

@@ -18,8 +18,8 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
 from aigt_plugin.detectors.base import Labelled, Stage, class_weights, require_both_classes
-from aigt_plugin.detectors.classifier import log_odds
-from aigt_plugin.detectors.encoding import Encoding
+from aigt_plugin.detectors.model_based.classifier import log_odds
+from aigt_plugin.detectors.model_based.encoding import Encoding
 from aigt_plugin.detectors.readings import opening, read_all
 from aigt_plugin.engine.precision import fast_types
 from aigt_plugin.settings import Settings

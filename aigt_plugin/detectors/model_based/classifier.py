@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from aigt_plugin.detectors.base import Stage
-from aigt_plugin.detectors.checkpoint import Checkpoint
-from aigt_plugin.detectors.encoding import Encoding, Tokenized
+from aigt_plugin.detectors.model_based.encoding import Encoding, Tokenized
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.detectors.readings import Reader, Readings
 from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.errors import AigtError

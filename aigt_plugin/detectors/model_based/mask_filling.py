@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from aigt_plugin.detectors.checkpoint import Checkpoint
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.engine.backbone import cache_argument
 from aigt_plugin.settings.baselines import Perturbation
 

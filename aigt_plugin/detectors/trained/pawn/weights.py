@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import torch
 
-from aigt_plugin.detectors.pawn.detector import Pawn
-from aigt_plugin.detectors.pawn.network import Batch, Weighted
+from aigt_plugin.detectors.trained.pawn.detector import Pawn
+from aigt_plugin.detectors.trained.pawn.network import Batch, Weighted
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.normalize import normalize
 
@@ -55,7 +55,7 @@ def relative_weights(pawn: Pawn, record: TokenStats) -> list[float]:
     return (weights.mean((0, 2)) * len(record)).tolist()
 
 
-def _means(pairs: Iterable[tuple[K, float]], min_count: int) -> dict[K, float]:
+def _means[K: Hashable](pairs: Iterable[tuple[K, float]], min_count: int) -> dict[K, float]:
     groups = defaultdict(list)
     for key, weight in pairs:
         groups[key].append(weight)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from aigt_plugin.detectors.base import Labelled, Stage, counted, require_both_classes, stage_digest
-from aigt_plugin.detectors.pawn.head import CONFIG, FORMAT_VERSION, Head, HeadConfig
-from aigt_plugin.detectors.pawn.kinds import NETWORKS, new_network
-from aigt_plugin.detectors.pawn.network import HeadNetwork
-from aigt_plugin.detectors.pawn.training import Lesson, Trainer
 from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.detectors.trained.pawn.head import CONFIG, FORMAT_VERSION, Head, HeadConfig
+from aigt_plugin.detectors.trained.pawn.kinds import NETWORKS, new_network
+from aigt_plugin.detectors.trained.pawn.network import HeadNetwork
+from aigt_plugin.detectors.trained.pawn.training import Lesson, Trainer
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import locked
 from aigt_plugin.settings import Settings

@@ -1,0 +1,1 @@
+"""Detectors that run a pretrained model of their own."""

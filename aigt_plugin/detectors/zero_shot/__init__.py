@@ -1,0 +1,1 @@
+"""Detectors that are formulas of the backbone's statistics, with nothing to train."""
