@@ -3,6 +3,16 @@
 from aigt_plugin.corpora.library import Library, read_labelled, read_unlabelled
 from aigt_plugin.corpora.rows import Rows, Stage
 from aigt_plugin.corpora.sampling import sample
+from aigt_plugin.corpora.scores import read_scores
 from aigt_plugin.corpora.sources import FileSpec
 
-__all__ = ["FileSpec", "Library", "Rows", "Stage", "read_labelled", "read_unlabelled", "sample"]
+__all__ = [
+    "FileSpec",
+    "Library",
+    "Rows",
+    "Stage",
+    "read_labelled",
+    "read_scores",
+    "read_unlabelled",
+    "sample",
+]

@@ -133,3 +133,27 @@ def open_records(path: Path, name: str, columns: Columns) -> Records:
                 "save the sheet that you mean as a file of its own"
             )
         return Records.spooled(_sound(table), str(path))
+
+
+def read_records(path: Path, name: str, columns: Columns) -> Iterator[tuple[int, Record]]:
+    """The numbered records of `path`, read as the suffix of `name` says. A bad row is an error."""
+    if (kind := kind_of(name)) not in TABLE_KINDS:
+        raise AigtError(f"{name}: a table's name must end in .{', .'.join(TABLE_KINDS)}")
+    required, row = set(columns.required), 0
+    try:
+        refuse_placeholder(path, str(path))
+        with path.open("rb") as file:
+            table, *others = open_tables(file, str(path), kind, columns)
+            if others:
+                raise AigtError(
+                    f"{table.name} and {others[0].name} are both tables of texts; "
+                    "save the sheet that you mean as a file of its own"
+                )
+            for row, record in _sound(table):
+                if not required <= record.keys():
+                    raise table.fault(row, columns.missing_from(record))
+                yield row, record
+    except OSError as error:
+        raise AigtError(f"could not read {path}: {error}") from error
+    if not row:
+        raise AigtError(f"{path} has no rows")

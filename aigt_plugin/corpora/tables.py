@@ -29,11 +29,17 @@ _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
 _CODE_FENCE = "```"
 _VISIBLE = re.compile(r"\S")
-JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "")
+JSON = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda word: "" if word == "NaN" else word
+)
 
 
 def column_key(name: str) -> str:
     return name.strip().casefold()
+
+
+def row_fault(file: object, row: int, cause: object) -> AigtError:
+    return AigtError(f"{file}, row {row}: {cause}")
 
 
 def cell_text(value: Any) -> str:
@@ -87,7 +93,7 @@ class Table(ABC):
     def __iter__(self) -> Iterator[Numbered]: ...
 
     def fault(self, row: int, cause: object) -> AigtError:
-        return AigtError(f"{self.name}, row {row}: {cause}")
+        return row_fault(self.name, row, cause)
 
     def _refuse_twins(self, row: int, header: Sequence[str]) -> None:
         for column in header:
