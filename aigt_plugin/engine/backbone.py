@@ -1,23 +1,18 @@
 """A causal language model with its tokenizer, as the user gave it."""
 
 import inspect
-import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from safetensors import SafetensorError
 
+from aigt_plugin.engine.loading import cached_commit, load_causal, load_tokenizer, require_usable
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.errors import AigtError
-from aigt_plugin.locations import DEFAULT_MODEL
 
-_OTHER_HEADS = ("Classification", "ForMaskedLM", "ForQuestionAnswering", "ForPreTraining")
 _CONTEXT_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "max_target_positions")
 
 # Cutting a text can change its last few tokens, so a prefix must give this many to spare.
@@ -42,17 +37,8 @@ class Backbone:
                 f"Expected a Hugging Face causal language model, got {type(model).__name__}."
             )
         self.name: str = name or model.config.name_or_path or type(model).__name__
-        self.revision = revision and _commit(self.name, revision)
-        _require_causal_config(model.config, self.name)
-        if model.get_output_embeddings() is None:
-            raise not_causal(self.name, f"{type(model).__name__} has no output layer")
-        if any(parameter.is_meta for parameter in model.parameters()):
-            raise AigtError(f"{self.name} is partly offloaded; load all of it on a device.")
-        if (getattr(model, "tp_size", None) or 1) > 1:
-            raise AigtError(
-                f"{self.name} is tensor-parallel. Its processes would have to score in step; "
-                "split it by layers instead (parallelize=True, or a device_map)."
-            )
+        self.revision = revision and cached_commit(self.name, revision)
+        require_usable(model, self.name)
         if tokenizer is not None and len(self.encode([PASSAGES[0]], 2)[0].ids) < 2:
             raise AigtError(f"{self.name} has no working tokenizer. Save one in its folder.")
 
@@ -61,33 +47,14 @@ class Backbone:
         """`model` is a hub id, a folder, a `Backbone`, or a loaded model with its `tokenizer`."""
         if isinstance(model, Backbone):
             return model
-        from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-        from transformers.utils import find_adapter_config_file
-
         if isinstance(tokenizer, str | os.PathLike):
-            with explained(f"Cannot load the tokenizer {os.fspath(tokenizer)!r}"):
-                tokenizer = AutoTokenizer.from_pretrained(tokenizer, **SAFE)
-        if not isinstance(model, str | os.PathLike):
-            if tokenizer is None:
-                raise AigtError("A loaded model needs its `tokenizer` passed beside it.")
-            return cls(model, tokenizer)
-
-        device = usable_device(device)
-        name = source = os.fspath(model)
-        with explained(f"Cannot load {name!r} as a causal language model"):
-            adapter = find_adapter_config_file(name)
-            if adapter is None:
-                _require_causal_config(AutoConfig.from_pretrained(name, **SAFE), name)
-            elif not _has_tokenizer(name):
-                source = json.loads(Path(adapter).read_bytes())["base_model_name_or_path"]
-            loaded, report = AutoModelForCausalLM.from_pretrained(
-                name, dtype="auto", output_loading_info=True, **SAFE
-            )
-            if tokenizer is None:
-                tokenizer = AutoTokenizer.from_pretrained(source, **SAFE)
-        if missing := sorted(report["missing_keys"]):
-            raise not_causal(name, f"its checkpoint has no weights for {missing[0]}")
-        return cls(loaded.to(device), tokenizer, "main", name)
+            tokenizer = load_tokenizer(os.fspath(tokenizer))
+        if isinstance(model, str | os.PathLike):
+            name = os.fspath(model)
+            return cls(*load_causal(name, tokenizer, usable_device(device)), "main", name)
+        if tokenizer is None:
+            raise AigtError("A loaded model needs its `tokenizer` passed beside it.")
+        return cls(model, tokenizer)
 
     @property
     def device(self) -> torch.device:
@@ -142,22 +109,6 @@ class Backbone:
         return self.spell(ids) if cut else text
 
 
-SAFE: dict[str, Any] = {"trust_remote_code": False}
-"""Without this, transformers offers to run a checkpoint's own code."""
-
-
-@contextmanager
-def explained(failure: str) -> Iterator[None]:
-    """Turns what transformers raises on a checkpoint that it cannot load into one line."""
-    try:
-        yield
-    except AigtError:
-        raise
-    except (ImportError, OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise AigtError(f"{failure}: {cause}") from error
-
-
 def positions(model: Any) -> int | None:
     """The positions that any transformer can tell apart, where it has such a limit."""
     config = model.config.get_text_config()
@@ -185,42 +136,3 @@ def usable_device(device: Any = None) -> torch.device:
         return torch.empty(0, device=device).device
     except (AssertionError, RuntimeError, TypeError) as error:
         raise AigtError(f"Cannot use the device {device!r}: {str(error).splitlines()[0]}") from None
-
-
-def not_causal(name: str, reason: str) -> AigtError:
-    return AigtError(
-        f"{name} is not a causal language model: {reason}. "
-        f"The detectors need next-token logits, such as those of {DEFAULT_MODEL}."
-    )
-
-
-def _has_tokenizer(name: str) -> bool:
-    """A hub repository's local copy holds only the files that have been asked for."""
-    from transformers.utils import cached_file
-
-    try:
-        return bool(cached_file(name, "tokenizer_config.json"))
-    except OSError:
-        return False
-
-
-def _commit(name: str, revision: str) -> str | None:
-    """The commit that a hub model was loaded from, as its local copy records it."""
-    from huggingface_hub import try_to_load_from_cache
-
-    for file in () if Path(name).is_dir() else ("config.json", "adapter_config.json"):
-        try:
-            path = try_to_load_from_cache(name, file, revision=revision)
-        except ValueError:  # Not a hub id.
-            return None
-        if isinstance(path, str):
-            return Path(path).parent.name
-    return None
-
-
-def _require_causal_config(config: Any, name: str) -> None:
-    if getattr(config, "is_encoder_decoder", False):
-        raise not_causal(name, "it is an encoder-decoder")
-    for architecture in config.architectures or ():
-        if architecture.endswith(_OTHER_HEADS):
-            raise not_causal(name, f"it is a {architecture}")

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from transformers import DynamicCache
 
 from aigt_plugin.engine import onednn
-from aigt_plugin.engine.backbone import Backbone, cache_argument, not_causal
+from aigt_plugin.engine.backbone import Backbone, cache_argument
+from aigt_plugin.engine.loading import not_causal
 from aigt_plugin.engine.output_layer import OutputLayer
 from aigt_plugin.engine.working_copy import working_copy
 from aigt_plugin.errors import AigtError

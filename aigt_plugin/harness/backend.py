@@ -9,7 +9,7 @@ from lm_eval.models.huggingface import HFLM
 
 from aigt_plugin.detectors import Resources
 from aigt_plugin.engine import Backbone
-from aigt_plugin.engine.backbone import not_causal
+from aigt_plugin.engine.loading import not_causal
 from aigt_plugin.errors import AigtError
 from aigt_plugin.protocol.outcome import Outcome
 from aigt_plugin.protocol.run import World, run

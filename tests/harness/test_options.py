@@ -119,6 +119,8 @@ def test_an_adapters_result_is_not_named_for_its_base(tiny_model, tmp_path):
 
 
 def test_a_model_that_was_handed_to_lm_eval_claims_no_revision(tmp_path, monkeypatch):
-    monkeypatch.setattr("aigt_plugin.engine.backbone._commit", lambda name, revision: revision)
+    monkeypatch.setattr(
+        "aigt_plugin.engine.backbone.cached_commit", lambda name, revision: revision
+    )
     assert backbone_of(HFLM(tiny.model(), tokenizer=tiny.tokenizer())).revision is None
     assert backbone_of(HFLM(tiny.save(tmp_path), device="cpu", revision="v2")).revision == "v2"

@@ -10,8 +10,8 @@ import torch
 
 from aigt_plugin.detectors.resources import Resources, stamp
 from aigt_plugin.engine import onednn
-from aigt_plugin.engine.backbone import SAFE, explained
-from aigt_plugin.errors import AigtError
+from aigt_plugin.engine.loading import SAFE
+from aigt_plugin.errors import AigtError, explained
 from aigt_plugin.store.manifest import short_digest
 
 
