@@ -84,7 +84,7 @@ def main():
     arguments = parser.parse_args()
     resources = Resources(GPT2, device="cpu")
     backbone = resources.backbone
-    texts = [backbone.opening(text, 512) for text in tb7(arguments.texts).texts]
+    texts = [backbone.prefix(text, 512) for text in tb7(arguments.texts).texts]
     few = texts[::4]
     print(f"{torch.get_num_threads()} threads, {torch.cpu.get_capabilities()['cpu_name']}")
 

@@ -151,7 +151,7 @@ class Panel:
     ) -> np.ndarray:
         backbone, counts = self.resources.backbone, context.copy()
         for index in np.flatnonzero(changed & (context > 0)).tolist():
-            opening = normalize(backbone.opening(texts[index], context[index]))
+            opening = normalize(backbone.prefix(texts[index], context[index]))
             counts[index] = len(backbone.encode([opening], self.settings.max_tokens)[0].ids)
         return counts
 
@@ -220,7 +220,7 @@ class Panel:
     def _shortened(self, texts: Sequence[str], length: int | None) -> Sequence[str]:
         if length is None:
             return texts
-        opening = self.resources.backbone.opening
+        opening = self.resources.backbone.prefix
         return LazyStrings(lambda index: opening(texts[index], length), range(len(texts)))
 
 

@@ -11,6 +11,7 @@ import torch
 
 from aigt_plugin.engine.loading import cached_commit, load_causal, load_tokenizer, require_usable
 from aigt_plugin.engine.probe import PASSAGES
+from aigt_plugin.engine.tokenizing import PlainTokenizer
 from aigt_plugin.errors import AigtError
 
 _CONTEXT_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "max_target_positions")
@@ -71,17 +72,29 @@ class Backbone:
         return self.tokenizer.get_vocab()
 
     @cached_property
+    def plain(self) -> PlainTokenizer:
+        return PlainTokenizer(self.tokenizer)
+
+    @cached_property
     def start(self) -> list[int]:
         """The tokens that the tokenizer puts before every text. Not all call theirs BOS."""
-        found = self.tokenizer("a", return_special_tokens_mask=True)
-        return found["input_ids"][: len(list(takewhile(bool, found["special_tokens_mask"])))]
+        encoded = self.plain("a", return_special_tokens_mask=True)
+        return encoded["input_ids"][: len(list(takewhile(bool, encoded["special_tokens_mask"])))]
 
-    def tokenize(self, texts: list[str]) -> list[list[int]]:
-        """Without the end token that some tokenizers add, which no author chose."""
-        found = self.tokenizer(
-            texts, add_special_tokens=False, return_attention_mask=False, verbose=False
-        )
-        return [self.start + ids for ids in found["input_ids"]]
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's tokens, without the end token that some tokenizers add: no author chose it.
+
+        A special token that a text spells is ordinary text.
+        """
+        return [self.start + ids for ids in self.plain.ids(texts)]
+
+    def offsets(self, text: str) -> list[tuple[int, int]]:
+        """The character span of each token that `tokenize` gives. The spans tile the text."""
+        return [(0, 0)] * len(self.start) + self.plain.offsets(text)
+
+    def spells_special_token(self, text: str) -> bool:
+        """Whether the tokenizer's default call may read `text` otherwise than `tokenize` does."""
+        return bool(self.plain.reserved_in(text))
 
     def spell(self, ids: Sequence[int]) -> str:
         return self.tokenizer.decode(ids[len(self.start) :], clean_up_tokenization_spaces=False)
@@ -103,7 +116,7 @@ class Backbone:
             pending, characters = too_short, characters * 4
         return encoded
 
-    def opening(self, text: str, tokens: int) -> str:
+    def prefix(self, text: str, tokens: int) -> str:
         """The part of `text` that its first `tokens` tokens spell."""
         ids, cut = self.encode([text], tokens)[0]
         return self.spell(ids) if cut else text

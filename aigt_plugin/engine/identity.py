@@ -45,7 +45,7 @@ class Identity:
     def of(cls, backbone: Backbone, network: Network) -> Identity:
         with ThreadPoolExecutor(torch.get_num_threads()) as threads:
             tensors = sorted(set(threads.map(_digest, backbone.model.parameters())))
-        passages = backbone.tokenizer(list(PASSAGES), verbose=False)["input_ids"]
+        passages = backbone.plain.view(list(PASSAGES), verbose=False)["input_ids"]
         tokenizer = json.dumps([sorted(backbone.vocabulary.items()), passages])
         ids = backbone.encode(PASSAGES[:1], _IDENTITY_TOKENS)[0].ids
         log_probs = reduce_batch([network], [ids], ("log_prob",))[0][0, :-1]

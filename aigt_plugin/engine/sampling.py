@@ -30,7 +30,7 @@ class Decoding:
     top_p: float = 1.0
 
 
-class Request(NamedTuple):
+class Continuation(NamedTuple):
     """Asks for `ids` to be continued until there are `length` of them."""
 
     ids: list[int]
@@ -97,7 +97,7 @@ def generate(model: Any, inputs: dict[str, Tensor], draw: Draw, **config: Any) -
 
 
 def continuations(
-    backbone: Backbone, network: Network, requests: Sequence[Request], decoding: Decoding
+    backbone: Backbone, network: Network, requests: Sequence[Continuation], decoding: Decoding
 ) -> Iterator[tuple[int, list[int]]]:
     """Each request's index and all of its ids, a batch at a time."""
     if not requests:

@@ -10,7 +10,7 @@ import numpy as np
 from aigt_plugin.corpora import Rows
 from aigt_plugin.engine import STATES
 from aigt_plugin.lazy import LazyStrings, picked
-from aigt_plugin.store import Features, text_key
+from aigt_plugin.store import Features
 from aigt_plugin.store.features import ALWAYS_STORED
 
 _TEXTS_TO_COUNT = 256
@@ -60,7 +60,7 @@ class Plan:
         new = np.flatnonzero(~np.isin(marks, known))
         self._known_rows[columns] = np.concatenate([known, marks[new]])
         for index in new.tolist():
-            key = text_key(rows.texts[index])
+            key = self._features.key(rows.texts[index])
             union = columns | self._wanted[key][0] if key in self._wanted else columns
             self._wanted[key] = (self._unions.setdefault(union, union), rows.texts, index)
 

@@ -108,7 +108,7 @@ class _Chunks:
         del made_by["settings"]["store"]
         if columns_of(panel.members):
             store = panel.resources.features(panel.settings).store
-            made_by["features"] = store and store.address
+            made_by["features"] = store and store.key
         self._folder = cache_dir() / "submissions" / short_digest([FORMAT_VERSION, made_by])
 
     def read(self, start: int) -> np.ndarray | None:

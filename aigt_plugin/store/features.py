@@ -29,7 +29,11 @@ ALWAYS_STORED = frozenset(
 
 
 def text_key(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()[:16]
+    return _digest(text.encode())
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()[:16]
 
 
 class Features:
@@ -44,6 +48,15 @@ class Features:
             except OSError as error:
                 logger.warning("No feature store in %s: %s. The run goes on without.", root, error)
 
+    def key(self, text: str) -> bytes:
+        """The cache key of a text's record.
+
+        Under its plain digest, a text that spells a special token may have a record that read
+        the spelling as that token. No UTF-8 text has the byte 0xFF, so the keys cannot meet.
+        """
+        reserved = sorted(self.engine.backbone.plain.reserved_in(text))
+        return _digest(b"\xff".join(part.encode() for part in (*reserved, text)))
+
     def stream(
         self, texts: Sequence[str], columns: Collection[str], progress: bool = True
     ) -> Iterator[tuple[int, TokenStats]]:
@@ -51,7 +64,7 @@ class Features:
         self.engine.require_unchanged()
         store, missing = self.store, dict[bytes, list[int]]()
         for index, text in enumerate(texts):
-            key = text_key(text)
+            key = self.key(text)
             if store and not missing and store.lacks(key, columns):
                 store.refresh()
             if store and (tokens := store.read(key, columns)) is not None:
@@ -75,7 +88,7 @@ class Features:
             return
         store.refresh()
         self.engine.require_unchanged()
-        keys = enumerate(map(text_key, texts))
+        keys = enumerate(map(self.key, texts))
         missing = {key: index for index, key in keys if store.lacks(key, columns)}
         wanted, order = ALWAYS_STORED.union(columns), list(missing)
         for at, tokens in self.engine.run(picked(texts, [*missing.values()]), wanted, progress):

@@ -36,8 +36,8 @@ class Store:
             self._second = "~" + short_digest(open_folder(root, engine.swapped())[0].name)
 
     @property
-    def address(self) -> str:
-        """Names everything that the features depend on, but the text."""
+    def key(self) -> str:
+        """The cache key: it names everything that the features depend on, but the text."""
         return self.folder.name + self._second
 
     def room(self) -> float:

@@ -86,7 +86,7 @@ class Pipeline:
         if columns_of([self.member]):
             with self.resources.working():
                 identity = self.engine.identity
-        probes = [self.resources.backbone.opening(p, _PROBE_TOKENS) for p in PASSAGES[:_PROBES]]
+        probes = [self.resources.backbone.prefix(p, _PROBE_TOKENS) for p in PASSAGES[:_PROBES]]
         (scores,) = self.score(probes).machine.values()
         heads = self.member.detector.provenance.get("heads", ())
         return Fingerprint(

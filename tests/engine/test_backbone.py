@@ -24,7 +24,7 @@ def test_start_tokens_are_read_but_never_spelt_and_no_end_token_is_scored(templa
     )
     backbone = Backbone(tiny.model(vocab_size=402), tokenizer)
     assert backbone.encode([text], 512)[0].ids == Spelling(backbone).ids(text) == start + own
-    assert backbone.opening(text, len(start) + 5) == tokenizer.decode(own[:5])
+    assert backbone.prefix(text, len(start) + 5) == tokenizer.decode(own[:5])
 
 
 def test_an_adapter_on_the_hub_brings_its_own_tokenizer(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 from transformers import GenerationConfig
 
 from aigt_plugin.engine import Backbone, Engine, sampling
-from aigt_plugin.engine.sampling import Decoding, Request, continuations
+from aigt_plugin.engine.sampling import Continuation, Decoding, continuations
 from aigt_plugin.errors import AigtError
 
 PROMPT = [17, 45, 17, 300]
@@ -54,7 +54,7 @@ def logits_after(model, ids):
 )
 def test_draws_follow_the_float64_softmax(hostile, decoding):
     draws = 3000
-    requests = [Request(PROMPT, len(PROMPT) + 1, seed) for seed in range(draws)]
+    requests = [Continuation(PROMPT, len(PROMPT) + 1, seed) for seed in range(draws)]
     counts = np.bincount([ids[-1] for ids in written(hostile, requests, decoding)], minlength=400)
 
     expected = (logits_after(hostile.model, PROMPT) / decoding.temperature).softmax(0).numpy()
@@ -72,7 +72,7 @@ def test_draws_follow_the_float64_softmax(hostile, decoding):
 
 
 def test_the_checkpoints_generation_settings_change_nothing_and_are_left_alone(hostile):
-    requests = [Request(PROMPT, 40, seed) for seed in range(4)]
+    requests = [Continuation(PROMPT, 40, seed) for seed in range(4)]
     texts = written(hostile, requests)
     assert texts == written(backbone_of(), requests)
     assert [len(ids) for ids in texts] == [40] * 4
@@ -91,7 +91,9 @@ ARCHITECTURES = {
 @pytest.mark.parametrize("kind", ARCHITECTURES)
 def test_a_batch_with_a_cache_writes_what_one_uncached_text_at_a_time_would(kind):
     backbone = backbone_of(kind, **ARCHITECTURES[kind])
-    requests = [Request(PROMPT[:n], length, n) for n, length in [(1, 9), (4, 12), (2, 5), (3, 12)]]
+    requests = [
+        Continuation(PROMPT[:n], length, n) for n, length in [(1, 9), (4, 12), (2, 5), (3, 12)]
+    ]
     for request, ids in zip(requests, written(backbone, requests, Decoding(0.8)), strict=True):
         expected = list(request.ids)
         while len(expected) < request.length:
@@ -114,7 +116,7 @@ def test_an_adapter_writes_as_its_merged_model_does():
     base = tiny.model("llama", intermediate_size=64)
     base.generation_config = GenerationConfig(**HOSTILE)
     adapted = get_peft_model(base, LoraConfig(task_type="CAUSAL_LM", init_lora_weights=False))
-    requests = [Request(PROMPT, 20, 0)]
+    requests = [Continuation(PROMPT, 20, 0)]
     texts = written(Backbone(adapted, tiny.tokenizer()), requests)
     assert texts == written(Backbone(adapted.merge_and_unload(), tiny.tokenizer()), requests)
 
@@ -123,19 +125,19 @@ def test_neither_end_of_text_nor_a_spare_output_is_written():
     backbone = backbone_of(vocab_size=800)
     backbone.model.lm_head.weight.data[0] *= 50
     for decoding in (Decoding(), Decoding(top_k=1)):
-        texts = written(backbone, [Request(PROMPT, 30, seed) for seed in range(4)], decoding)
+        texts = written(backbone, [Continuation(PROMPT, 30, seed) for seed in range(4)], decoding)
         assert 0 < np.min(texts) <= np.max(texts) < 400
 
 
 def test_a_bfloat16_checkpoint_writes_in_either_precision():
     backbone = Backbone(tiny.model().bfloat16(), tiny.tokenizer())
-    requests = [Request(PROMPT, 5, seed) for seed in range(20)]
+    requests = [Continuation(PROMPT, 5, seed) for seed in range(20)]
     exact, fast = (np.array(written(backbone, requests, None, p)) for p in ("float32", "bfloat16"))
     assert (exact[:, -1] == fast[:, -1]).mean() >= 0.8
 
 
 def test_a_batch_that_does_not_fit_is_halved(monkeypatch):
-    backbone, requests = backbone_of(), [Request(PROMPT, 9, seed) for seed in range(5)]
+    backbone, requests = backbone_of(), [Continuation(PROMPT, 9, seed) for seed in range(5)]
     expected, original = written(backbone, requests), sampling.generate
 
     def cramped(model, inputs, *arguments, **config):
@@ -149,4 +151,4 @@ def test_a_batch_that_does_not_fit_is_halved(monkeypatch):
 
 def test_a_text_past_the_models_context_is_refused():
     with pytest.raises(AigtError, match=r"reads 16 tokens.* needs 17"):
-        written(backbone_of(n_positions=16), [Request(PROMPT, 17, 0)])
+        written(backbone_of(n_positions=16), [Continuation(PROMPT, 17, 0)])

@@ -70,7 +70,7 @@ def test_a_few_stray_files_do_not_widen_the_range(tiny_model):
 
 def test_fresh_humans_are_flagged_at_the_stated_rate():
     """For any model, the count of texts like the references under a rate is beta-binomial."""
-    texts = [BACKBONE.opening(writers.human(64, [64, at]), 64) for at in range(1999)]
+    texts = [BACKBONE.prefix(writers.human(64, [64, at]), 64) for at in range(1999)]
     made = calibrate(texts[:999], fpr=0.05, detector="log_likelihood", model=BACKBONE)
     found = list(Judge(made, model=BACKBONE).judge(texts[999:]))
     assert made.texts == 999 and {each.n_tokens for each in found} == {63}

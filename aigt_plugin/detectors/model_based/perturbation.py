@@ -112,7 +112,7 @@ class _Perturbed(Reader):
     def read(self, texts: list[str]) -> Readings:
         engine = self._neighbourhoods.engine
         for index, (ids, cut) in enumerate(engine.backbone.encode(texts, engine.max_tokens)):
-            text = engine.backbone.opening(texts[index], engine.max_tokens)
+            text = engine.backbone.prefix(texts[index], engine.max_tokens)
             words = len(text.strip().split(" "))
             if len(ids) > 1 and mask_count(words, self.settings.perturbation):
                 score = self.compare(*self._neighbourhoods.of(text).T)

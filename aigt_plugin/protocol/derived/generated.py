@@ -10,7 +10,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from aigt_plugin.engine.sampling import Decoding, Request, continuations
+from aigt_plugin.engine.sampling import Continuation, Decoding, continuations
 from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store import Features
 from aigt_plugin.store.manifest import short_digest
@@ -68,7 +68,7 @@ class Writer:
         folder = cache / "generated" / store.folder.name if cache and store else None
         self._stored = Generated(folder)
 
-    def write(self, requests: Sequence[Request]) -> list[list[int]]:
+    def write(self, requests: Sequence[Continuation]) -> list[list[int]]:
         """Each prompt with its continuation."""
         keys = [[asdict(self.decoding), each.seed, each.ids] for each in requests]
         with self._stored.turn():

@@ -16,7 +16,7 @@ class Spelling:
         """What follows the first `count` tokens. Decoded alone, it could lose a leading space."""
         return self.text(ids)[len(self.text(ids[:count])) :]
 
-    def opening(self, ids: Sequence[int], count: int) -> str | None:
+    def prefix(self, ids: Sequence[int], count: int) -> str | None:
         """The first `count` tokens as text, if it has whole characters and reads as they do."""
         text = self.text(ids[:count])
         exact = self.text(ids).startswith(text) and self.ids(text) == list(ids[:count])

@@ -10,7 +10,7 @@ from aigt_plugin.corpora.formats import author
 from aigt_plugin.corpora.rows import HUMAN, MACHINE, digest
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.zero_shot.one_pass import top_k_runs
-from aigt_plugin.engine.sampling import Decoding, Request
+from aigt_plugin.engine.sampling import Continuation, Decoding
 from aigt_plugin.protocol.derived.generated import Writer
 from aigt_plugin.protocol.derived.pairs import Pair, Side
 from aigt_plugin.protocol.derived.paraphrase import Paraphrasing
@@ -87,8 +87,8 @@ class Steps:
         spelling = self._written
         ids, first = spelling.ids(side.text), len(spelling.start) + (prompt.tokens or 0)
         for count in range(first, first + _NEAREST):
-            if opening := spelling.opening(ids, count):
-                return side._replace(prompt=opening, text=spelling.after(ids, count))
+            if prefix := spelling.prefix(ids, count):
+                return side._replace(prompt=prefix, text=spelling.after(ids, count))
         return side
 
     def _runs(self, pairs: Sequence[Pair]) -> Iterator[Pair]:
@@ -102,8 +102,8 @@ class Steps:
             for run in runs:
                 # Position t predicts token t + 1.
                 ids, first = records[index].ids[: run.stop + 1].tolist(), run.start + 1
-                prompt = self._scored.opening(ids, first)
-                if prompt is None or self._scored.opening(ids, len(ids)) is None:
+                prompt = self._scored.prefix(ids, first)
+                if prompt is None or self._scored.prefix(ids, len(ids)) is None:
                     self.dropped["reads as other tokens"] += 1
                     continue
                 side = human._replace(prompt=prompt, text=self._scored.after(ids, first))
@@ -119,7 +119,7 @@ class Steps:
             # A run at the very start has no prompt but the backbone's own start token.
             ids = self._written.ids(side.prompt) or [writer.model.tokenizer.eos_token_id]
             seed = digest(f"{self._settings.seed} {side.prompt}{side.text}")
-            requests.append(Request(ids, len(ids) + (stated or tokens), seed))
+            requests.append(Continuation(ids, len(ids) + (stated or tokens), seed))
 
         # Only in its own context does the backbone see the very tokens that it drew.
         exact = self._in_context and writer.model is self._resources.backbone
@@ -128,7 +128,7 @@ class Steps:
         for _ in range(1 + _EXTENSIONS):
             written, short = zip(short, writer.write([requests[i] for i in short]), strict=True), []
             for at, ids in written:
-                if exact and self._written.opening(ids, len(ids)) is None:
+                if exact and self._written.prefix(ids, len(ids)) is None:
                     self.dropped["reads as other tokens"] += 1
                     continue
                 text = self._written.after(ids, len(requests[at].ids))
@@ -183,7 +183,7 @@ class Steps:
 
     def _first(self, side: Side, count: int) -> Side | None:
         ids, context = self._tokens(side)
-        if (text := self._scored.opening(ids, context + count)) is None:
+        if (text := self._scored.prefix(ids, context + count)) is None:
             return None
         if not self._in_context:
             return Side(text, side.facets)
