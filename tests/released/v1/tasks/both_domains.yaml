@@ -1,0 +1,3 @@
+group: both_domains
+task: [harbour, orchard]
+metadata: {aigt_average: weighted}
