@@ -56,7 +56,7 @@ def as_on_a_gpu():
     with (
         mock.patch.object(precision, "fast_types", lambda device: GPU_TYPES),
         mock.patch.object(OutputLayer, "_chunked", lambda o, h: h.float() @ o.matrix.float().T),
-        mock.patch.object(engine, "lanes_pay", lambda *_: False),  # A mode covers one thread.
+        mock.patch.object(engine, "splits_evenly", lambda *_: False),  # A mode covers one thread.
         WideSums(),
     ):
         yield

@@ -58,7 +58,9 @@ def assert_engine_matches(engine, texts, reference=None):
     reference = reference or widened(engine.backbone.model)
     records = dict(engine.run(texts, COLUMNS))
     for index, text in enumerate(texts):
-        ids = engine.backbone.tokenizer(text)["input_ids"][: engine.max_tokens]
+        ids = engine.backbone.tokenizer(text, split_special_tokens=True)["input_ids"][
+            : engine.max_tokens
+        ]
         assert records[index].ids.tolist() == ids
         least, most = (statistics(reference, ids, margin) for margin in (TIE, -TIE))
         for name in COLUMNS:

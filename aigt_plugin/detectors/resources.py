@@ -1,7 +1,7 @@
 """The models that the detectors and tasks of one run share, each loaded when first used."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -13,6 +13,7 @@ import torch
 
 from aigt_plugin.engine import Backbone, Engine
 from aigt_plugin.engine.backbone import usable_device
+from aigt_plugin.engine.modes import default_modes
 from aigt_plugin.engine.snapshot import RowSums, weights_changed
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.settings import Settings
@@ -63,18 +64,7 @@ class Resources:
     @contextmanager
     def working(self) -> Iterator[None]:
         """One thread at a time, and none of the caller's torch modes, which would change scores."""
-        with self._lock, ExitStack() as modes:
-            modes.enter_context(torch.inference_mode(False))
-            modes.enter_context(torch.enable_grad())
-            for kind in ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",):
-                modes.enter_context(torch.autocast(kind, enabled=False))
-            modes.callback(torch.set_default_dtype, torch.get_default_dtype())
-            torch.set_default_dtype(torch.float32)
-            backends: Any = torch.backends
-            for products in (backends.cuda.matmul, backends.mkldnn.matmul):
-                if products.fp32_precision not in ("none", "ieee"):
-                    modes.callback(setattr, products, "fp32_precision", products.fp32_precision)
-                    products.fp32_precision = "ieee"
+        with self._lock, default_modes():
             self._require_unchanged()
             yield
 

@@ -1,6 +1,6 @@
 """A causal language model with its tokenizer, as the user gave it."""
 
-import inspect
+import copy
 import os
 from collections.abc import Sequence
 from functools import cached_property
@@ -96,6 +96,30 @@ class Backbone:
         """Whether the tokenizer's default call may read `text` otherwise than `tokenize` does."""
         return bool(self.plain.reserved_in(text))
 
+    def paired_with(self, second: Backbone) -> Backbone:
+        """This backbone, tokenising with only the tokens that `second` has too.
+
+        One tokenizer may have spare tokens, added after all of the other's, as GPT-J's does.
+        """
+        smaller, larger = sorted((self, second), key=lambda model: len(model.vocabulary))
+        spare = dict(larger.vocabulary.items() - smaller.vocabulary.items())
+        if not (
+            smaller.vocabulary.items() <= larger.vocabulary.items()
+            and (not spare or spare.keys() <= larger.tokenizer.get_added_vocab().keys())
+            and (not spare or min(spare.values()) > max(smaller.vocabulary.values()))
+            and set(self.start).isdisjoint(spare.values())
+        ):
+            raise AigtError(
+                f"{self.name} and the second model {second.name} have different "
+                f"vocabularies ({len(self.vocabulary):,} and {len(second.vocabulary):,} "
+                "tokens). The two-model detectors need a pair with one tokenizer."
+            )
+        if self is smaller:
+            return self
+        paired = copy.copy(self)
+        paired.plain = PlainTokenizer(self.tokenizer, spare)
+        return paired
+
     def spell(self, ids: Sequence[int]) -> str:
         return self.tokenizer.decode(ids[len(self.start) :], clean_up_tokenization_spaces=False)
 
@@ -126,7 +150,7 @@ def positions(model: Any) -> int | None:
     """The positions that any transformer can tell apart, where it has such a limit."""
     config = model.config.get_text_config()
     limits = [getattr(config, name, None) for name in _CONTEXT_NAMES]
-    limit = next((each for each in limits if isinstance(each, int) and each > 0), None)
+    limit = next((size for size in limits if isinstance(size, int) and size > 0), None)
     for name, module in model.named_modules() if limit else ():
         if (
             name.endswith("position_embeddings")
@@ -134,11 +158,6 @@ def positions(model: Any) -> int | None:
         ):
             return limit - module.padding_idx - 1  # RoBERTa counts from just past the pad token.
     return limit
-
-
-def cache_argument(model: Any) -> str:
-    """The name under which `model` takes its cache, which changed within transformers 5."""
-    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
 def usable_device(device: Any = None) -> torch.device:

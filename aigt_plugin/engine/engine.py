@@ -15,14 +15,15 @@ from torch import Tensor
 
 from aigt_plugin.engine.backbone import Backbone, Encoded
 from aigt_plugin.engine.identity import Identity
-from aigt_plugin.engine.lanes import lanes_pay, one_lane, two_lanes
 from aigt_plugin.engine.network import Network
 from aigt_plugin.engine.precision import network_for
 from aigt_plugin.engine.progress import Progress
+from aigt_plugin.engine.quantized import mixes_texts
 from aigt_plugin.engine.reduction import reduce_batch
 from aigt_plugin.engine.snapshot import weights_changed
 from aigt_plugin.engine.statistics import is_pair
 from aigt_plugin.engine.token_stats import MIDDLE, STATES, TokenStats
+from aigt_plugin.engine.workers import one_worker, splits_evenly, two_workers
 from aigt_plugin.errors import AigtError
 
 logger = logging.getLogger(__name__)
@@ -47,12 +48,8 @@ class Engine:
         max_tokens: int = 512,
         second: Backbone | None = None,
     ) -> None:
-        if second is not None and second.vocabulary != backbone.vocabulary:
-            raise AigtError(
-                f"{backbone.name} and the second model {second.name} have different "
-                f"vocabularies ({len(backbone.vocabulary):,} and {len(second.vocabulary):,} "
-                "tokens). The two-model detectors need a pair with one tokenizer."
-            )
+        if second is not None:
+            backbone = backbone.paired_with(second)
         self.backbone, self.second = backbone, second
         models = [backbone] if second is None else [backbone, second]
         self.networks = [network_for(model, precision) for model in models]
@@ -77,7 +74,7 @@ class Engine:
         return Identity.of(self.backbone, self.networks[0])
 
     def width(self, columns: Collection[str]) -> int:
-        """Of the middle states if they are among `columns`, and otherwise of the last ones."""
+        """The width of the middle states if `columns` has them, and otherwise of the last ones."""
         return self.networks[0].middle_width if MIDDLE in columns else self.networks[0].width
 
     def swapped(self) -> Engine:
@@ -98,13 +95,13 @@ class Engine:
             for start in range(0, len(texts), _WINDOW_TEXTS):
                 indices = range(start, min(start + _WINDOW_TEXTS, len(texts)))
                 window = self.backbone.encode([texts[i] for i in indices], self.max_tokens)
-                bar.expect(len(window), sum(len(each.ids) for each in window))
+                bar.expect(len(window), sum(len(text.ids) for text in window))
                 for index, tokens in self.run_encoded(window, columns):
                     bar.advance(len(tokens.ids))
                     yield start + index, tokens
 
     def run_encoded(self, texts: Sequence[Encoded], columns: Collection[str]) -> Results:
-        """As `run`, for texts that are tokens already."""
+        """Does what `run` does, for texts that are tokens already."""
         statistics = tuple(sorted(set(columns).difference(STATES)))
         states = [name for name in STATES if name in columns]
         networks = self.networks if any(map(is_pair, statistics)) else self.networks[:1]
@@ -113,18 +110,20 @@ class Engine:
             empty |= {name: torch.empty(0, self.width([name])) for name in states}
             yield index, TokenStats(torch.empty(0, dtype=torch.int64), empty)
 
-        def reduce(batch: list[int], own: Sequence[Network]) -> Callable[[], Results]:
+        def reduce(batch: list[int], replicas: Sequence[Network]) -> Callable[[], Results]:
             ids = [texts[index].ids for index in batch]
-            values, kept = reduce_batch(own, ids, statistics, self.compiled, states)
+            values, kept = reduce_batch(replicas, ids, statistics, self.compiled, states)
             fetched = _fetch(
                 torch.cat([values, *(s.sum(1)[None].to(values) for s in kept.values())])
             )
 
             def finish() -> Results:
-                if (found := fetched()).isfinite().all():
-                    return _records(batch, texts, dict(zip(statistics, found, strict=False)) | kept)
-                if any(each.dtype == torch.float16 for each in own):  # It ends at 65,504.
-                    return reduce(batch, self._in_float32[: len(own)])()
+                if (table := fetched()).isfinite().all():
+                    return _records(batch, texts, dict(zip(statistics, table, strict=False)) | kept)
+                if any(
+                    network.dtype == torch.float16 for network in replicas
+                ):  # It ends at 65,504.
+                    return reduce(batch, self._in_float32[: len(replicas)])()
                 raise AigtError(
                     f"{self.backbone.name} gave logits that are not finite in {self.precision}. "
                     "Its weights are broken, or it needs precision float32."
@@ -134,12 +133,12 @@ class Engine:
 
         waiting = self._batches((index for index, text in enumerate(texts) if text.ids), texts)
         sizes = [sum(len(texts[index].ids) for index in batch) for batch in waiting]
-        lanes = two_lanes if lanes_pay(self.backbone.device, sizes) else one_lane
+        workers = two_workers if splits_evenly(self.backbone.device, sizes) else one_worker
         # The device works on the next batch while the caller reads this one.
         running: deque[tuple[list[int], Future[Callable[[], Results]]]] = deque()
-        with lanes(networks) as submit:
+        with workers(networks) as submit:
             while waiting or running:
-                while waiting and len(running) < (4 if lanes is two_lanes else 2):
+                while waiting and len(running) < (4 if workers is two_workers else 2):
                     batch = waiting.popleft()
                     running.append((batch, submit(partial(reduce, batch))))
                 batch, launched = running.popleft()
@@ -182,7 +181,7 @@ class Engine:
 
     @cached_property
     def _in_float32(self) -> list[Network]:
-        return [network_for(each, "float32") for each in (self.backbone, self.second) if each]
+        return [network_for(model, "float32") for model in (self.backbone, self.second) if model]
 
 
 def _records(batch: list[int], texts: Sequence[Encoded], columns: dict[str, Tensor]) -> Results:
@@ -190,8 +189,8 @@ def _records(batch: list[int], texts: Sequence[Encoded], columns: dict[str, Tens
     for index in batch:
         ids, cut = texts[index]
         span = slice(start, start := start + len(ids))
-        own = {name: values[span] for name, values in columns.items()}
-        yield index, TokenStats(torch.tensor(ids), own, cut)
+        text_columns = {name: values[span] for name, values in columns.items()}
+        yield index, TokenStats(torch.tensor(ids), text_columns, cut)
 
 
 def _fetch(values: Tensor) -> Callable[[], Tensor]:
@@ -204,6 +203,9 @@ def _fetch(values: Tensor) -> Callable[[], Tensor]:
 
 
 def _batch_tokens(networks: Sequence[Network]) -> int:
+    """The most tokens in a batch of several texts."""
+    if any(mixes_texts(network.model) for network in networks):
+        return 0
     budget = _CPU_BATCH_TOKENS if networks[0].device.type == "cpu" else _GPU_BATCH_TOKENS
-    untiled = [_UNTILED_BATCH_LOGITS // each.vocabulary for each in networks if not each.tiled]
-    return min([budget, *untiled])
+    untiled = [network.vocabulary for network in networks if not network.tiled]
+    return min([budget, *(_UNTILED_BATCH_LOGITS // vocabulary for vocabulary in untiled)])

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from torch import Tensor
 from aigt_plugin.engine.backbone import Backbone
 from aigt_plugin.engine.network import Network
 from aigt_plugin.engine.probe import PASSAGES
+from aigt_plugin.engine.quantized import is_quantized
 from aigt_plugin.engine.reduction import reduce_batch
 
 ANY_PRECISION = 0.1
@@ -43,8 +45,13 @@ class Identity:
 
     @classmethod
     def of(cls, backbone: Backbone, network: Network) -> Identity:
+        # Quantised weights change their layout when they first run, which the network's have.
+        weights = [
+            *filterfalse(is_quantized, backbone.model.parameters()),
+            *filter(is_quantized, network.model.parameters()),
+        ]
         with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            tensors = sorted(set(threads.map(_digest, backbone.model.parameters())))
+            tensors = sorted(set(threads.map(_digest, weights)))
         passages = backbone.plain.view(list(PASSAGES), verbose=False)["input_ids"]
         tokenizer = json.dumps([sorted(backbone.vocabulary.items()), passages])
         ids = backbone.encode(PASSAGES[:1], _IDENTITY_TOKENS)[0].ids
@@ -72,13 +79,13 @@ class Identity:
 
 
 def _configuration(model: Any) -> dict[str, str]:
-    found = dict(_flattened(model.config.to_dict()))
+    values = dict(_flattened(model.config.to_dict()))
     adapters = {
         repr([module.scaling, module.active_adapters, module.disable_adapters])
         for module in model.modules()
         if hasattr(module, "scaling") and hasattr(module, "active_adapters")
     }
-    return found | {"adapters": " ".join(sorted(adapters))}
+    return values | {"adapters": " ".join(sorted(adapters))}
 
 
 def _flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -93,7 +100,7 @@ def _flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 
 
 def _digest(tensor: Tensor) -> bytes:
-    """Of the values as float32, so that widening a checkpoint leaves it the same backbone."""
+    """A hash of the values as float32, so that a widened checkpoint is the same backbone."""
     digest = hashlib.sha256(repr(tuple(tensor.shape)).encode())
     for values in tensor.detach().flatten().split(_VALUES_AT_ONCE):
         digest.update(values.cpu().float().numpy().data)

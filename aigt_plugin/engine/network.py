@@ -11,9 +11,10 @@ from torch import Tensor, nn
 from transformers import DynamicCache
 
 from aigt_plugin.engine import onednn
-from aigt_plugin.engine.backbone import Backbone, cache_argument
+from aigt_plugin.engine.backbone import Backbone
 from aigt_plugin.engine.loading import not_causal
 from aigt_plugin.engine.output_layer import OutputLayer
+from aigt_plugin.engine.quantized import state_tensors
 from aigt_plugin.engine.working_copy import working_copy
 from aigt_plugin.errors import AigtError
 
@@ -43,7 +44,7 @@ class Network:
     """
 
     tiled: bool
-    _cache_argument: str | None
+    _takes_no_op_cache: bool
 
     def __init__(
         self, backbone: Backbone, dtype: torch.dtype, checked: Network | None = None
@@ -63,26 +64,26 @@ class Network:
             self.output = OutputLayer(layer, dtype, centre)
             name = next(name for name, module in self.model.named_modules() if module is layer)
             self.model.set_submodule(name, self.output)
-        self._tap = _Tap()
-        self.output.register_forward_pre_hook(self._tap)
+        self._hook = _OutputHook()
+        self.output.register_forward_pre_hook(self._hook)
         if checked is None:
             self._check(backbone, plain)
         else:
-            self.tiled, self._cache_argument = checked.tiled, checked._cache_argument
+            self.tiled, self._takes_no_op_cache = checked.tiled, checked._takes_no_op_cache
 
     def packed(self) -> Network:
         """This float32 network, made faster. RWKV has rescaled its weights by now, in the check."""
-        if onednn.pays() and self.model.num_parameters() <= _MOST_WEIGHTS_TO_PACK:
+        if onednn.is_supported() and self.model.num_parameters() <= _MOST_WEIGHTS_TO_PACK:
             onednn.pack(self.model)
             if isinstance(self.output, OutputLayer):
                 self.output.pack()
         return self
 
     @cached_property
-    def twin(self) -> Network:
+    def replica(self) -> Network:
         """The same weights in other modules, for another thread."""
-        weights = [*self.model.parameters(), *self.model.buffers()]
-        shared = {id(each): each for each in weights}
+        tensors = [*self.model.parameters(), *self.model.buffers(), *state_tensors(self.model)]
+        shared = {id(tensor): tensor for tensor in tensors}
         if isinstance(output := self.output, OutputLayer):
             shared |= {id(output.matrix): output.matrix, id(output._buffer): output.weight}
         return copy.deepcopy(self, shared)
@@ -137,20 +138,20 @@ class Network:
         lists = [m for m in self.model.get_decoder().modules() if isinstance(m, nn.ModuleList)]
         if not lists:
             raise AigtError("This backbone has no list of blocks, so it has no middle layer.")
-        blocks = max(lists, key=lambda each: sum(p.numel() for p in each.parameters()))
+        blocks = max(lists, key=lambda modules: sum(p.numel() for p in modules.parameters()))
         return blocks[max(len(blocks) // 2 - 1, 0)]
 
     def _call(self, ids: Tensor, stop: bool = False, gain: float = 1) -> tuple[Tensor, Any]:
         length = ids.shape[1]  # Prompt tuning puts virtual tokens in front.
-        cache = {self._cache_argument: _Forgetful()} if self._cache_argument else {}
-        self._tap.stop, self._tap.gain, self._tap.on = stop, gain, True
+        cache = {"cache": _NoOpCache()} if self._takes_no_op_cache else {}
+        self._hook.stop, self._hook.gain, self._hook.on = stop, gain, True
         try:
             with self.autocast():
                 logits = self.model(input_ids=ids, use_cache=False, **cache).logits[:, -length:]
-        except _Reached:
+        except _OutputReached:
             logits = None
         finally:
-            hidden, self._tap.hidden, self._tap.on = self._tap.hidden, None, False
+            hidden, self._hook.hidden, self._hook.on = self._hook.hidden, None, False
         assert hidden is not None
         return hidden[:, -length:], logits
 
@@ -159,7 +160,7 @@ class Network:
         """Refuse a model that sees ahead, and find the short cuts that change nothing."""
         ids = torch.arange(2 * _CHECK_TOKENS, device=self.device).view(2, -1) * 7 + 11
         ids[1, :-2] = ids[0, :-2]
-        ids, self._cache_argument = ids % self.vocabulary, None
+        ids, self._takes_no_op_cache = ids % self.vocabulary, False
         hidden, logits = self._call(ids, gain=_PAST_ANY_CAP)
         change = (logits[0] - logits[1]).float().std(-1)
         quantized = getattr(backbone.model, "is_quantized", False)
@@ -167,20 +168,18 @@ class Network:
             raise not_causal(backbone.name, "its logits depend on later tokens")
         self.tiled = plain and torch.equal(logits.float(), self.output(hidden))
 
-        same = False
+        self._takes_no_op_cache, same = True, False
         with suppress(Exception):  # A model with a cache of its own kind fails in any way.
-            self._cache_argument = cache_argument(self.model.get_decoder())
             same = torch.equal(hidden, self._call(ids, stop=True, gain=_PAST_ANY_CAP)[0])
-        if not same:
-            self._cache_argument = None
+        self._takes_no_op_cache = same
 
 
-class _Reached(Exception):
+class _OutputReached(Exception):
     """Ends a forward pass at the output layer."""
 
 
-class _Tap:
-    """Takes the output layer's input, whatever the model does to its hidden states before."""
+class _OutputHook:
+    """A hook that takes the output layer's input, whatever the model does to its states before."""
 
     def __init__(self) -> None:
         self.hidden: Tensor | None = None
@@ -191,12 +190,15 @@ class _Tap:
             return None
         self.hidden = inputs[0] if self.gain == 1 else inputs[0] * self.gain
         if self.stop:
-            raise _Reached
+            raise _OutputReached
         return (self.hidden,)
 
 
-class _Forgetful(DynamicCache):
-    """Given no cache, transformers waits for the device to learn whether texts are packed."""
+class _NoOpCache(DynamicCache):
+    """A cache that keeps nothing.
+
+    Given no cache, transformers waits for the device to learn whether texts are packed.
+    """
 
     def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
         return keys, values

@@ -14,7 +14,7 @@ _KERNELS_KEPT = 32
 _USUAL_ROWS = 1024
 
 
-def pays() -> bool:
+def is_supported() -> bool:
     features = torch.cpu.get_capabilities()
     amd = features.get("sse4a")  # No other maker has these instructions.
     wanted = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
@@ -39,7 +39,7 @@ def linear(
     packed: Packed | None = None,
     transposed: bool = False,
 ) -> Tensor:
-    """As `torch.nn.functional.linear`, which is left to do gradients and mixed precision."""
+    """The product of `torch.nn.functional.linear`, which still does gradients and autocast."""
     matrix = weight.T if transposed else weight
     if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
         return nn.functional.linear(values, matrix, bias)
@@ -70,7 +70,7 @@ def adopt(model: nn.Module) -> None:
     if any(parameter.is_cpu for parameter in model.parameters()):
         for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(name, str(_KERNELS_KEPT))
-    for layer in model.modules() if pays() else ():
+    for layer in model.modules() if is_supported() else ():
         if faster := {nn.Linear: _Linear, Conv1D: _Conv1D}.get(type(layer)):
             weight = layer.weight
             if type(weight) is nn.Parameter and weight.is_cpu and weight.dtype == torch.float32:
@@ -78,7 +78,7 @@ def adopt(model: nn.Module) -> None:
 
 
 def pack(model: nn.Module) -> None:
-    """For an adopted `model` whose weights will not change again."""
+    """Pack the matrices of an adopted `model`, whose weights must not change again."""
     for layer in model.modules():
         if isinstance(layer, _Linear | _Conv1D):
             layer.packed = Packed(layer.weight, transposed=isinstance(layer, _Conv1D))

@@ -53,7 +53,7 @@ class OutputLayer(nn.Module):
             if hidden.dtype != torch.float32:
                 # A CPU rounds the product to a few digits. Left tied, every rank would be too low.
                 torch.add(torch.mm(hidden, matrix.T), _TIE_BREAKS[: len(matrix)], out=out)
-            elif onednn.pays():
+            elif onednn.is_supported():
                 packed = self._packed[index] if self._packed else None
                 out.copy_(onednn.linear(hidden, packed.source if packed else matrix, None, packed))
             else:

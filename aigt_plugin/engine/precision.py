@@ -46,7 +46,7 @@ def network_for(backbone: Backbone, precision: str) -> Network:
 
 
 def fast_types(device: torch.device) -> list[torch.dtype]:
-    """Those that `device` multiplies in hardware, the most exact first. Others are far slower."""
+    """The half precisions that `device` multiplies in hardware, the most exact first."""
     if device.type == "cuda":
         recent = torch.cuda.get_device_capability(device) >= (8, 0)
         return [torch.float16, torch.bfloat16] if recent else [torch.float16]
@@ -58,7 +58,7 @@ def fast_types(device: torch.device) -> list[torch.dtype]:
 
 def probe_scores(backbone: Backbone, network: Network) -> Tensor:
     """For each passage, the three quantities that the smooth detectors are built from."""
-    batch = [each.ids for each in backbone.encode(PASSAGES, PROBE_TOKENS)]
+    batch = [passage.ids for passage in backbone.encode(PASSAGES, PROBE_TOKENS)]
     statistics = reduce_batch([network], batch, _COLUMNS)[0].cpu().double()
     scores = []
     for text in statistics.split([len(ids) for ids in batch], dim=1):

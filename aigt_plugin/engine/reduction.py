@@ -67,10 +67,10 @@ def reduce_batch(
     if hidden.is_cpu:
         tile, piece = _CPU_TILE, _CPU_SLICE * torch.get_num_threads()
     for rows in _even_slices(len(read), tile // vocabulary):
-        logits = [each.logits(rows).to(hidden.device) for each in passes]
+        logits = [output.logits(rows).to(hidden.device) for output in passes]
         for part in _even_slices(rows.stop - rows.start, piece // vocabulary):
             statistics[:, rows][:, part] = reduce(
-                reads[rows][part], targets[rows][part], *(each[part] for each in logits)
+                reads[rows][part], targets[rows][part], *(values[part] for values in logits)
             )
         del logits
     return statistics, kept

@@ -17,6 +17,7 @@ from transformers import GenerationConfig, LogitsProcessorList, TopPLogitsWarper
 
 from aigt_plugin.engine.backbone import Backbone
 from aigt_plugin.engine.network import Network
+from aigt_plugin.engine.quantized import mixes_texts
 from aigt_plugin.errors import AigtError
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 4096, 16384
@@ -31,7 +32,7 @@ class Decoding:
 
 
 class Continuation(NamedTuple):
-    """Asks for `ids` to be continued until there are `length` of them."""
+    """A prompt, `ids`, to be continued until it has `length` tokens."""
 
     ids: list[int]
     length: int
@@ -40,13 +41,13 @@ class Continuation(NamedTuple):
 
 @dataclass(frozen=True)
 class Draw:
-    """A logits processor whose largest output is a sample. Each row spells its `given` first."""
+    """A logits processor whose largest output is a sample. A row spells its prompt first."""
 
     decoding: Decoding
     seeds: Sequence[int]
     allowed: Tensor
     """The ids that may be written."""
-    given: Sequence[Sequence[int]] = ()
+    prompts: Sequence[Sequence[int]] = ()
     seen: list[Tensor] | None = None
     """Collects the model's logits."""
 
@@ -69,8 +70,8 @@ class Draw:
         if decoding.top_p < 1:
             kept = TopPLogitsWarper(decoding.top_p)(ids, kept)
         for row, seed in enumerate(self.seeds):
-            if self.given and position < len(self.given[row]):
-                kept[row, self.given[row][position]] = torch.inf
+            if self.prompts and position < len(self.prompts[row]):
+                kept[row, self.prompts[row][position]] = torch.inf
             else:
                 # In float32 one wait in 2^23 is 0, which would pick a token of any probability.
                 waits = np.random.default_rng([seed, position]).standard_exponential(kept.shape[1])
@@ -79,7 +80,7 @@ class Draw:
 
 
 def ordinary_ids(tokenizer: Any) -> Tensor:
-    """Without end-of-text and the other special tokens, and without a model's spare outputs."""
+    """The ids of the vocabulary, without end-of-text and the other special tokens."""
     special = {id for id, token in tokenizer.added_tokens_decoder.items() if token.special}
     special.update(tokenizer.all_special_ids)
     return torch.tensor(sorted(set(tokenizer.get_vocab().values()) - special))
@@ -102,7 +103,7 @@ def continuations(
     """Each request's index and all of its ids, a batch at a time."""
     if not requests:
         return
-    longest = max(each.length for each in requests)
+    longest = max(request.length for request in requests)
     if longest > (backbone.context or longest):
         raise AigtError(
             f"{backbone.name} reads {backbone.context} tokens, and a prompt with its completion "
@@ -111,15 +112,16 @@ def continuations(
     allowed = ordinary_ids(backbone.tokenizer)
     budget = _CPU_BATCH_TOKENS if network.device.type == "cpu" else _GPU_BATCH_TOKENS
     cached = _cache_is_sound(network, 2)
-    if not cached and (cached := _cache_is_sound(network, 1)):
+    if (not cached and (cached := _cache_is_sound(network, 1))) or mixes_texts(network.model):
         budget = 0
     waiting = sorted(range(len(requests)), key=lambda index: -requests[index].length)
     while waiting:
         indices = waiting[: max(1, budget // requests[waiting[0]].length)]
         batch = [requests[index] for index in indices]
-        draw = Draw(decoding, [each.seed for each in batch], allowed, [each.ids for each in batch])
+        prompts = [request.ids for request in batch]
+        draw = Draw(decoding, [request.seed for request in batch], allowed, prompts)
         # A recurrent model cannot skip padding, so longer prompts are fed in token by token.
-        shared = min(len(each.ids) for each in batch)
+        shared = min(map(len, prompts))
         try:
             rows = _extend(network, draw, shared, batch[0].length, cached)
         except torch.OutOfMemoryError as error:
@@ -135,7 +137,7 @@ def continuations(
 
 
 def _extend(network: Network, draw: Draw, start: int, stop: int, cached: bool) -> list[list[int]]:
-    ids = torch.tensor([each[:start] for each in draw.given], device=network.device)
+    ids = torch.tensor([prompt[:start] for prompt in draw.prompts], device=network.device)
     inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
     with network.autocast():
         return generate(network.model, inputs, draw, max_new_tokens=stop - start, use_cache=cached)

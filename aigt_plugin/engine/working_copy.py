@@ -10,6 +10,7 @@ from torch.nn.functional import gelu
 from torch.nn.utils import parametrize
 
 from aigt_plugin.engine import onednn
+from aigt_plugin.engine.quantized import copy_modules, is_quantized
 
 _GELU_SLOPE = 2 * math.sqrt(2 / math.pi)
 
@@ -50,19 +51,21 @@ def working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
         shared[id(parameter)] = copy.deepcopy(kept) if rescales_itself else kept
     for buffer in model.buffers():
         shared[id(buffer)] = buffer.float() if buffer.is_floating_point() else buffer
-    twin: Any = copy.deepcopy(model, shared).eval()
-    if vars(twin).pop("_original_forward", None):
-        del twin.forward  # Accelerate's mixed precision.
-    twin.config.dtype = torch.float32
+    private: Any = copy_modules(model, shared).eval()
+    if vars(private).pop("_original_forward", None):
+        del private.forward  # Accelerate's mixed precision.
+    private.config.dtype = torch.float32
 
-    for path, module in list(twin.named_modules()):
+    for path, module in list(private.named_modules()):
         if type(module).__name__ in ("NewGELUActivation", "FastGELUActivation"):
-            twin.set_submodule(path, _TanhGelu())
+            private.set_submodule(path, _TanhGelu())
         if dtype == torch.float32:
             for name, parameter in list(module.named_parameters(recurse=False)):
-                if parameter.dtype in (torch.float16, torch.bfloat16):
+                if parameter.dtype in (torch.float16, torch.bfloat16) and not is_quantized(
+                    parameter
+                ):
                     parametrize.register_parametrization(module, name, _Float32(), unsafe=True)
         elif isinstance(module, nn.Embedding):
             module.register_forward_hook(lambda module, inputs, output: output.float())
-    onednn.adopt(twin)
-    return twin
+    onednn.adopt(private)
+    return private

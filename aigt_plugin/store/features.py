@@ -37,7 +37,7 @@ def _digest(content: bytes) -> bytes:
 
 
 class Features:
-    """With no `root`, nothing is stored."""
+    """An engine behind a store. With no `root`, nothing is stored."""
 
     def __init__(self, engine: Engine, root: Path | None = None, budget: float = 0) -> None:
         self.engine = engine
@@ -98,5 +98,5 @@ class Features:
 
     def gather(self, texts: Sequence[str], columns: Collection[str]) -> list[TokenStats]:
         """A few texts' records, in order."""
-        found = dict(self.stream(texts, columns, progress=False))
-        return [found[index] for index in range(len(texts))]
+        records = dict(self.stream(texts, columns, progress=False))
+        return [records[index] for index in range(len(texts))]

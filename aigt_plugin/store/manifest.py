@@ -24,10 +24,10 @@ def tolerance(precision: str) -> float:
 def open_folder(root: Path, engine: Engine) -> tuple[Path, Quantizer]:
     """A folder's name ends in its manifest's digest, so a damaged manifest is never believed."""
     identity = engine.identity
-    address = [FORMAT_VERSION, identity.weights, identity.tokenizer]
-    prefix = short_digest([*address, engine.precision, engine.max_tokens])
-    with locked(root / prefix):
-        for folder in sorted(root.glob(f"{prefix}-*")):
+    hashes = [FORMAT_VERSION, identity.weights, identity.tokenizer]
+    key = short_digest([*hashes, engine.precision, engine.max_tokens])
+    with locked(root / key):
+        for folder in sorted(root.glob(f"{key}-*")):
             manifest = read_manifest(folder)
             if manifest and not identity.difference(
                 Identity(**manifest["identity"]), tolerance(engine.precision)
@@ -48,7 +48,7 @@ def open_folder(root: Path, engine: Engine) -> tuple[Path, Quantizer]:
             "mean": quantizer.mean.tolist(),
             "spread": quantizer.spread.tolist(),
         }
-        folder = root / f"{prefix}-{short_digest(manifest)}"
+        folder = root / f"{key}-{short_digest(manifest)}"
         with atomic_write(folder / MANIFEST) as file:
             file.write(json.dumps(manifest).encode())
         return folder, quantizer

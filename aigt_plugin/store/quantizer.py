@@ -24,7 +24,7 @@ class Quantizer:
     @classmethod
     def measure(cls, engine: Engine) -> Quantizer:
         passages = engine.backbone.encode(PASSAGES, PROBE_TOKENS)
-        hidden = torch.cat([each.hidden for _, each in engine.run_encoded(passages, [HIDDEN])])
+        hidden = torch.cat([record.hidden for _, record in engine.run_encoded(passages, [HIDDEN])])
         return cls.of(hidden)
 
     @classmethod
@@ -48,12 +48,14 @@ class Quantizer:
 
 
 def pack_alone(states: Tensor) -> bytes:
-    """With the text's own channel statistics, float32 [2, width], in front.
+    """The packed states, with the text's own channel statistics, float32 [2, width], in front.
 
     The first token's state is up to a hundred times the others', so it is left out of them.
     """
-    own = Quantizer.of(states[1:] if len(states) > 1 else states.new_zeros(1, states.shape[1]))
-    return torch.stack([own.mean, own.spread]).cpu().numpy().tobytes() + own.pack(states)
+    channels = Quantizer.of(states[1:] if len(states) > 1 else states.new_zeros(1, states.shape[1]))
+    return torch.stack([channels.mean, channels.spread]).cpu().numpy().tobytes() + channels.pack(
+        states
+    )
 
 
 def unpack_alone(payload: bytearray, tokens: int, device: torch.device) -> Tensor:

@@ -35,7 +35,7 @@ class Shards:
         self._folder = folder
         self._entries: dict[bytes, tuple[Entry, ...]] = {}
         self._scanned: dict[Path, int] = {}
-        self._own: Path | None = None
+        self._writing: Path | None = None
         self.refresh()
 
     def entries(self, key: bytes) -> tuple[Entry, ...]:
@@ -63,20 +63,22 @@ class Shards:
             whole = False
         if whole and zlib.crc32(payload) == entry.crc:
             return payload
-        self._entries[key] = tuple(each for each in self.entries(key) if each is not entry)
+        self._entries[key] = tuple(other for other in self.entries(key) if other is not entry)
         return None
 
     def append(
         self, key: bytes, tokens: int, cut: bool, columns: tuple[str, ...], payload: bytes
     ) -> None:
-        if self._own is None or self._scanned.get(self._own, 0) > _SHARD_BYTES:
-            self._own = self._folder / f"{uuid.uuid4().hex}.shard"
+        if self._writing is None or self._scanned.get(self._writing, 0) > _SHARD_BYTES:
+            self._writing = self._folder / f"{uuid.uuid4().hex}.shard"
         names, crc = ",".join(columns).encode(), zlib.crc32(payload)
         header = _HEADER.pack(_MAGIC, key, tokens, cut, len(names), len(payload), crc) + names
-        with self._own.open("ab") as file:
+        with self._writing.open("ab") as file:
             file.write(header + _CRC.pack(zlib.crc32(header)) + payload)
             offset = file.tell() - len(payload)
-        self._add(key, Entry(self._own, offset, len(payload), crc, tokens, cut, _columns(names)))
+        self._add(
+            key, Entry(self._writing, offset, len(payload), crc, tokens, cut, _columns(names))
+        )
 
     def _add(self, key: bytes, entry: Entry) -> None:
         self._entries[key] = (*self.entries(key), entry)
@@ -92,8 +94,8 @@ def _scan(file: BinaryIO, path: Path, position: int) -> Iterator[tuple[bytes, En
         names = file.read(names_size)
         if magic != _MAGIC or file.read(_CRC.size) != _CRC.pack(zlib.crc32(header + names)):
             file.seek(position + 1)
-            found = file.read(_SEARCH_BYTES + len(_MAGIC)).find(_MAGIC)
-            position += 1 + (found if found >= 0 else _SEARCH_BYTES)
+            distance = file.read(_SEARCH_BYTES + len(_MAGIC)).find(_MAGIC)
+            position += 1 + (distance if distance >= 0 else _SEARCH_BYTES)
             continue
         offset = file.tell()
         position = offset + size

@@ -55,7 +55,7 @@ class Store:
     def read(self, key: bytes, columns: Collection[str]) -> TokenStats | None:
         """The record with these columns, or None if one of them is missing or damaged."""
         wanted = {self._stored_name(column): column for column in columns}
-        found = {}
+        held = {}
         for entry in self._shards.entries(key):
             if wanted.keys().isdisjoint(entry.columns):
                 continue
@@ -70,9 +70,9 @@ class Store:
                 values = list(table.view(len(entry.columns), entry.tokens))
             for name, value in zip(entry.columns, values, strict=True):
                 if name in wanted:
-                    found[wanted.pop(name)] = value
+                    held[wanted.pop(name)] = value
             if not wanted:
-                return TokenStats(ids, found, entry.cut)
+                return TokenStats(ids, held, entry.cut)
         return None
 
     def write(self, key: bytes, tokens: TokenStats) -> TokenStats:

@@ -22,7 +22,7 @@ def log_probs(first, second, texts):
     tokenizer = AutoTokenizer.from_pretrained(first)
     models = [AutoModelForCausalLM.from_pretrained(each) for each in (first, second)]
     for text in texts:
-        ids = tokenizer(text, return_tensors="pt").input_ids
+        ids = tokenizer(text, split_special_tokens=True, return_tensors="pt").input_ids
         logits = [model(ids).logits[0].detach().double() for model in models]
         width = min(each.shape[1] for each in logits)
         yield *(each[:, :width].log_softmax(-1) for each in logits), ids[0, 1:, None]

@@ -56,7 +56,7 @@ def tokenizer():
 
 @pytest.fixture(params=sorted({False, torch.backends.mkldnn.is_available()}))
 def either_library(request, monkeypatch):
-    monkeypatch.setattr(onednn, "pays", lambda: request.param)
+    monkeypatch.setattr(onednn, "is_supported", lambda: request.param)
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)

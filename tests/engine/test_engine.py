@@ -85,7 +85,7 @@ def test_a_huge_text_is_cut_without_tokenising_all_of_it(backbone):
 @given(st.lists(st.sampled_from(["a", " ", "\n", " the", "é", "你", tiny.END]), max_size=1500))
 def test_cutting_gives_the_first_tokens_of_the_whole_text(backbone, pieces):
     text = "".join(pieces) * 3
-    whole = backbone.tokenizer(text)["input_ids"]
+    whole = backbone.tokenizer(text, split_special_tokens=True)["input_ids"]
     assert backbone.encode([text], 16) == [(whole[:16], len(whole) > 16)]
 
 

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason
 
 @pytest.fixture(autouse=True)
 def on_such_a_cpu(monkeypatch):
-    monkeypatch.setattr(onednn, "pays", lambda: True)
+    monkeypatch.setattr(onednn, "is_supported", lambda: True)
 
 
 def products_in(work):
@@ -70,11 +70,11 @@ def packed_in(network):
     return [each for each in found if each] + network.output._packed
 
 
-def test_both_lanes_read_one_packed_copy_and_a_large_model_gets_none(monkeypatch):
+def test_both_workers_read_one_packed_copy_and_a_large_model_gets_none(monkeypatch):
     backbone = Backbone(tiny.model("gpt2"), tiny.tokenizer())
     (small,) = Engine(backbone, precision="float32").networks
     assert len(packed_in(small)) == 4 * backbone.model.config.n_layer + 1
-    assert packed_in(small.twin) == packed_in(small)
+    assert packed_in(small.replica) == packed_in(small)
     monkeypatch.setattr(network, "_MOST_WEIGHTS_TO_PACK", backbone.model.num_parameters() - 1)
     large = Engine(backbone, precision="float32")
     assert not packed_in(large.networks[0])

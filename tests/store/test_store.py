@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import logging
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import tiny
 import torch
 
 from aigt_plugin.engine import HIDDEN, Backbone, Engine
+from aigt_plugin.engine.backbone import Encoded
 from aigt_plugin.files import folder_bytes
 from aigt_plugin.store import Features
 
@@ -91,7 +93,7 @@ def nudged():
         "precision",
     ],
 )
-def test_whatever_changes_the_features_changes_the_address(engine, tmp_path, other):
+def test_whatever_changes_the_features_changes_the_cache_key(engine, tmp_path, other):
     gather(engine, tmp_path)
     records, ran = gather(other(), tmp_path)
     assert ran == sum(len(record.ids) for record in records)
@@ -196,3 +198,18 @@ def test_two_processes_that_are_killed_leave_all_that_they_finished(engine, tiny
     assert_right(engine, records, texts)
     assert len(list(tmp_path.glob("*/manifest.json"))) == 1
     assert 0 < ran <= 150 * max(len(record.ids) for record in records)
+
+
+def test_only_a_text_that_spells_a_special_token_loses_its_record_under_the_plain_digest(
+    engine, tmp_path
+):
+    """The first stores of version 1 hold such a text with the special id in it."""
+    texts, store = [TEXTS[0], f"One ends.{tiny.END}"], Features(engine, tmp_path, 1e9).store
+    encoded = [Encoded(ids, False) for ids in tiny.tokenizer()(texts).input_ids]
+    for index, record in engine.run_encoded(encoded, COLUMNS):
+        store.write(hashlib.sha256(texts[index].encode()).digest()[:16], record)
+    records, ran = gather(engine, tmp_path, texts)
+    assert (
+        records[1].ids.tolist() == tiny.tokenizer()(texts[1], split_special_tokens=True).input_ids
+    )
+    assert ran == len(records[1].ids) and gather(engine, tmp_path, texts)[1] == 0

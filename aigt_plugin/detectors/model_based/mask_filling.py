@@ -12,7 +12,6 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
-from aigt_plugin.engine.backbone import cache_argument
 from aigt_plugin.settings.baselines import Perturbation
 
 _BUFFER_WORDS = 1
@@ -114,11 +113,10 @@ class MaskFiller:
         unwritable = sorted(self._special - self._ends)
         start = [model.config.decoder_start_token_id, self._sentinels[0]]
         fed = torch.tensor([start] * len(prompts), device=device)
-        cache = cache_argument(model)
 
         for draw in draws.to(device).T:
             output = model(**context, decoder_input_ids=fed, use_cache=True)
-            logits, context[cache] = output.logits[:, -1, : len(tokenizer)], output[cache]
+            logits, context["cache"] = output.logits[:, -1, : len(tokenizer)], output.cache
             if not logits.isfinite().all():
                 raise self._checkpoint.unfit("gave numbers that are not finite")
             logits[:, unwritable] = -torch.inf

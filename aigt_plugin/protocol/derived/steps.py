@@ -122,7 +122,7 @@ class Steps:
             requests.append(Continuation(ids, len(ids) + (stated or tokens), seed))
 
         # Only in its own context does the backbone see the very tokens that it drew.
-        exact = self._in_context and writer.model is self._resources.backbone
+        exact = self._in_context and writer.model.model is self._resources.backbone.model
         machines: dict[int, Side] = {}
         short = list(range(len(pairs)))
         for _ in range(1 + _EXTENSIONS):

@@ -17,20 +17,21 @@ from aigt_plugin.engine.network import Network
 Work = Callable[[Sequence[Network]], Any]
 Submit = Callable[[Work], Future[Any]]
 
-# Past this, the time that one lane idles at the end is more than the lanes gain.
-_MOST_FOR_ONE_LANE = 0.55
+# Past this, the time that one worker idles at the end is more than a second one gains.
+_MOST_FOR_ONE_WORKER = 0.55
 
 
-def lanes_pay(device: torch.device, batch_tokens: Sequence[int]) -> bool:
+def splits_evenly(device: torch.device, batch_tokens: Sequence[int]) -> bool:
+    """Whether two workers could share both the threads and these batches about equally."""
     loads = [0, 0]
     for tokens in batch_tokens:
         loads[loads[1] < loads[0]] += tokens
     even = device.type == "cpu" and torch.get_num_threads() % 2 == 0
-    return even and 0 < max(loads) <= _MOST_FOR_ONE_LANE * sum(loads)
+    return even and 0 < max(loads) <= _MOST_FOR_ONE_WORKER * sum(loads)
 
 
 @contextmanager
-def one_lane(networks: Sequence[Network]) -> Iterator[Submit]:
+def one_worker(networks: Sequence[Network]) -> Iterator[Submit]:
     def submit(work: Work) -> Future[Any]:
         done: Future[Any] = Future()
         try:
@@ -44,19 +45,19 @@ def one_lane(networks: Sequence[Network]) -> Iterator[Submit]:
 
 
 @contextmanager
-def two_lanes(networks: Sequence[Network]) -> Iterator[Submit]:
-    threads, own, ready = torch.get_num_threads(), threading.local(), threading.Barrier(2)
+def two_workers(networks: Sequence[Network]) -> Iterator[Submit]:
+    threads, worker, ready = torch.get_num_threads(), threading.local(), threading.Barrier(2)
 
-    def enter(mine: Sequence[Network]) -> None:
+    def enter(replicas: Sequence[Network]) -> None:
         torch.get_num_threads()  # A thread's first call would undo the next line.
         torch.set_num_threads(threads // 2)
-        own.networks = mine
+        worker.networks = replicas
         ready.wait()
 
     pool = ThreadPoolExecutor(2)
     try:
-        list(pool.map(enter, [networks, [each.twin for each in networks]]))
+        list(pool.map(enter, [networks, [network.replica for network in networks]]))
         torch.set_num_threads(threads)  # The count is also the default of all later threads.
-        yield lambda work: pool.submit(lambda: work(own.networks))
+        yield lambda work: pool.submit(lambda: work(worker.networks))
     finally:
         pool.shutdown(cancel_futures=True)

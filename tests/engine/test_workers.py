@@ -19,17 +19,17 @@ def threads():
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("kind", ["gpt2", "gemma2"])
-def test_two_lanes_give_one_lane_s_records_on_the_same_weights(threads, kind, dtype):
+def test_two_workers_give_one_worker_s_records_on_the_same_weights(threads, kind, dtype):
     sizes = {} if kind == "gpt2" else {"intermediate_size": 64, "num_key_value_heads": 1}
     backbone = Backbone(tiny.model(kind, **sizes).to(dtype), tiny.tokenizer())
-    engine, found = Engine(backbone, precision="float32"), []
+    engine, runs = Engine(backbone, precision="float32"), []
     engine.batch_tokens = 100
     for count in (1, 2):
         threads(count)
-        found.append(dict(engine.run(PASSAGES * 2, COLUMNS)))
-    for index, record in found[0].items():
-        torch.testing.assert_close(found[1][index].columns, record.columns, atol=1e-4, rtol=1e-4)
-    first, second = engine.networks[0], vars(engine.networks[0])["twin"]
+        runs.append(dict(engine.run(PASSAGES * 2, COLUMNS)))
+    for index, record in runs[0].items():
+        torch.testing.assert_close(runs[1][index].columns, record.columns, atol=1e-4, rtol=1e-4)
+    first, second = engine.networks[0], vars(engine.networks[0])["replica"]
     assert {*map(id, first.model.parameters())} == {*map(id, second.model.parameters())}
 
 
