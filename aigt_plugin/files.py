@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+lazy from filelock import FileLock
+
 from aigt_plugin.errors import AigtError
 
 
@@ -28,20 +30,28 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Wait until no other process is making `path`. A lock only spares work, so it may fail."""
-    from filelock import FileLock
-
-    with ExitStack() as held:
+    with ExitStack() as stack:
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(path.with_name(f".{path.name}.lock")))
+            stack.enter_context(FileLock(path.with_name(f".{path.name}.lock")))
         yield
+
+
+def is_writable(folder: Path) -> bool:
+    """Whether files can be made in `folder`, which need not exist yet."""
+    existing = _nearest_existing(folder)
+    return existing.is_dir() and os.access(existing, os.W_OK)
 
 
 def require_writable(folder: Path) -> None:
     """Fail before long work, and without making the folder."""
-    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise AigtError(f"Cannot write in {folder}: {nearest} is not a writable folder.")
+    if not is_writable(folder):
+        existing = _nearest_existing(folder)
+        raise AigtError(f"Cannot write in {folder}: {existing} is not a writable folder.")
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(filter(Path.exists, (path, *path.absolute().parents)))
 
 
 def folder_bytes(folder: Path) -> int:

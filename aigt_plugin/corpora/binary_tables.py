@@ -7,6 +7,11 @@ from itertools import islice
 from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
+import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy from openpyxl import load_workbook
+lazy from openpyxl.utils.escape import unescape
+
 from aigt_plugin.corpora.tables import HEADER_WITHIN, Columns, Numbered, Table, column_key
 from aigt_plugin.errors import AigtError
 
@@ -24,15 +29,12 @@ class Parquet(Table):
                 yield row, dict(zip(map(column_key, cells), values, strict=True))
 
     def _rows(self) -> Iterator[dict[str, Any]]:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
         try:
             file = pq.ParquetFile(self.file, buffer_size=1 << 20, pre_buffer=False)
             names = file.schema_arrow.names
             if not self.columns.are_in(header := [column_key(name) for name in names]):
                 raise AigtError(f"{self.name}: {self.columns.missing_from(header)}")
-            self._refuse_twins(1, header)
+            self._refuse_repeated_columns(1, header)
             wanted = [name for name in names if column_key(name) in self.columns]
             for batch in file.iter_batches(256, columns=wanted, use_threads=False):
                 yield from batch.to_pylist()
@@ -70,24 +72,26 @@ class Sheet(Table):
         self.has_header = False
         for _, cells in islice(self._rows, HEADER_WITHIN):
             names = [column_key(_written(cell)) for cell in cells]
-            self.has_header = columns.head(names, self.top)
+            self.has_header = columns.is_header(names, self.top)
             self.top.append(names)
             if self.has_header:
                 break
 
     def __iter__(self) -> Iterator[Numbered]:
         header = self.top[-1]
-        self._refuse_twins(len(self.top), header)
-        wanted = {name: at for at, name in enumerate(header) if name in self.columns}
+        self._refuse_repeated_columns(len(self.top), header)
+        wanted = {name: index for index, name in enumerate(header) if name in self.columns}
         for row, cells in iter(self._next_row, None):
             if any(_written(cell).strip() for cell in cells):
-                given = {name: cells[at] for name, at in wanted.items() if at < len(cells)}
-                failed = [c for c in self.columns.required if _is_error(given.get(c))]
+                by_name = {
+                    name: cells[index] for name, index in wanted.items() if index < len(cells)
+                }
+                failed = [c for c in self.columns.required if _is_error(by_name.get(c))]
                 if failed:
-                    cause = f"the column {failed[0]!r} holds the error {given[failed[0]].value}"
+                    cause = f"the column {failed[0]!r} holds the error {by_name[failed[0]].value}"
                     yield row, self.fault(row, cause)
                 else:
-                    yield row, {name: _written(given.get(name)) for name in wanted}
+                    yield row, {name: _written(by_name.get(name)) for name in wanted}
 
     def _next_row(self) -> tuple[int, Any] | None:
         with office_faults(self.name, ".xlsx"):
@@ -99,8 +103,6 @@ def _is_error(cell: Any) -> bool:
 
 
 def _written(cell: Any) -> str:
-    from openpyxl.utils.escape import unescape
-
     if cell is None or cell.value is None:
         return ""
     if isinstance(cell.value, str):
@@ -111,8 +113,6 @@ def _written(cell: Any) -> str:
 
 def open_sheets(file: BinaryIO, name: str, columns: Columns) -> list[Table]:
     """The visible sheets that have the required columns."""
-    from openpyxl import load_workbook
-
     with office_faults(name, ".xlsx"):
         if sum(part.file_size for part in ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
             raise AigtError(
@@ -121,10 +121,10 @@ def open_sheets(file: BinaryIO, name: str, columns: Columns) -> list[Table]:
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         sheets = [Sheet(file, name, columns, sheet) for sheet in visible]
-    if not (found := [sheet for sheet in sheets if sheet.has_header]):
+    if not (tables := [sheet for sheet in sheets if sheet.has_header]):
         firsts = [next(filter(any, sheet.top), []) for sheet in sheets]
         raise AigtError(f"{name}: {columns.missing_from(max(firsts, key=len, default=[]))}")
-    if len(found) > 1:
-        for sheet in found:
+    if len(tables) > 1:
+        for sheet in tables:
             sheet.name = f"{name}[{sheet.title}]"
-    return list(found)
+    return list(tables)

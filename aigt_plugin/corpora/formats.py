@@ -31,7 +31,7 @@ class Layout:
     """The first of these cells that is filled names the source document; else the text does."""
     scope: str = ""
     """Documents of one name are the same only within one scope."""
-    own_facet: str | None = None
+    copied_facet: str | None = None
     """A facet copied from its column, with too many values to go through `describe`."""
 
 
@@ -142,33 +142,33 @@ LAYOUTS = {
         id="id",
         ids_are_global=True,
         document=("title", "source_id"),
-        own_facet="source_id",
+        copied_facet="source_id",
     ),
     "pairs": Layout(
         "text",
         ("label", "domain", "generator", "source", "pair"),
         _unpacked,
-        document=("opening",),
+        document=("prefix",),
     ),
     "toefl": Layout("text", ("label", "generator", "set", "domain", "pair"), _unpacked),
 }
 
 
-# Each file trims a human text to the length of its twin, so only its opening names it.
-_OPENING_CHARACTERS = 80
+# Each file trims a human text to the length of its counterpart, so only its prefix names it.
+_PREFIX_CHARACTERS = 80
 
 
 def unpack_pairs(path: Path, name: str) -> Iterator[dict[str, object]]:
-    """Fast-DetectGPT's `<domain>_<generator>.raw_data.json`: a human row, then its machine twin."""
+    """Fast-DetectGPT's `<domain>_<generator>.raw_data.json`: a human row, then a machine row."""
     source = PurePath(name).name.removesuffix(".json").removesuffix(".raw_data")
     domain, _, generator = source.partition("_")
     match load_json(path):
         case {"original": list(human), "sampled": list(machine)} if len(human) == len(machine):
             for pair, texts in enumerate(zip(human, machine, strict=True)):
                 shared = {"domain": domain, "generator": generator, "source": source, "pair": pair}
-                opening = str(texts[HUMAN])[:_OPENING_CHARACTERS]
+                prefix = str(texts[HUMAN])[:_PREFIX_CHARACTERS]
                 for label in (HUMAN, MACHINE):
-                    yield shared | {"text": texts[label], "label": label, "opening": opening}
+                    yield shared | {"text": texts[label], "label": label, "prefix": prefix}
         case _:
             raise AigtError(f"{path}: expected the lists 'original' and 'sampled', of one length")
 
@@ -234,8 +234,8 @@ def table_layout(file: FileSpec, facets: Collection[str]) -> Layout:
     read_label = _TableLabels(file.machine_label or ())
 
     def describe(cells: Cells) -> Meaning:
-        found = {name: cells[column] for name, column in columns.items() if column in cells}
-        return read_label(cells[label]), found
+        values = {name: cells[column] for name, column in columns.items() if column in cells}
+        return read_label(cells[label]), values
 
     optional = tuple(column for column in columns.values() if column != text)
     document = (column_key(file.document),) if file.document else ()

@@ -1,13 +1,13 @@
-"""Opening a table of any kind, and reading its records again, one at a time, by their place."""
+"""Opening a table of any kind, and reading it as records."""
 
 import json
-import os
 import re
-import tempfile
-import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
+
+from tqdm import tqdm
 
 from aigt_plugin.corpora.binary_tables import Parquet, open_sheets
 from aigt_plugin.corpora.tables import (
@@ -17,15 +17,13 @@ from aigt_plugin.corpora.tables import (
     Delimited,
     Json,
     JsonLines,
-    LineTable,
     Record,
     Table,
 )
 from aigt_plugin.errors import AigtError
-from aigt_plugin.locations import cache_dir
 
-Placed = tuple[int, int, int, Record]
-"""A record's row number, its span in bytes, and itself."""
+Records = Generator[tuple[int, Record]]
+"""Records with their row numbers. Close it, or after an error Windows keeps the file locked."""
 
 _TABLES: dict[str, type[Table]] = {
     "csv": Delimited,
@@ -36,6 +34,7 @@ _TABLES: dict[str, type[Table]] = {
     "parquet": Parquet,
 }
 TABLE_KINDS = (*_TABLES, "xlsx")
+_ROWS_PER_UPDATE = 1000
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)", re.IGNORECASE)
 
 
@@ -62,98 +61,47 @@ def refuse_placeholder(path: Path, name: str) -> None:
         raise AigtError(f"{name} is empty")
 
 
-def _sound(table: Table) -> Iterator[tuple[int, Record]]:
-    for row, record in table:
-        if isinstance(record, AigtError):
-            raise record
-        yield row, record
-
-
-class Records:
-    """An open file, which is streamed once and then read by span. Any bad row is an error."""
-
-    def __init__(self, table: LineTable) -> None:
-        self._table, self.name, self.fault = table, table.name, table.fault
-        self._stamp = self._current_stamp()
-        weakref.finalize(self, table.file.close)
-
-    @classmethod
-    def spooled(cls, rows: Iterable[tuple[int, Any]], name: str) -> Records:
-        """Numbered records that have no span in their own file, copied to a file with no name."""
-        # Not the system's temporary folder, which is often held in memory.
-        cache_dir().mkdir(parents=True, exist_ok=True)
-        file = tempfile.TemporaryFile(dir=cache_dir())  # noqa: SIM115
-        last = 0
-        for row, record in rows:
-            # Empty lines keep each record at its own row number.
-            file.write(b"\n" * (row - last - 1) + f"{json.dumps(record, default=str)}\n".encode())
-            last = row
-        file.seek(0)
-        return cls(JsonLines(file, name, Columns(())))
-
-    def __iter__(self) -> Iterator[Placed]:
-        for row, record in _sound(self._table):
-            yield row, self._table.start, self._table.end, record
-
-    def at(self, start: int, end: int) -> Record:
-        written = os.pread(self._table.file.fileno(), end - start, start)
-        if self._current_stamp() != self._stamp:
-            raise AigtError(f"{self.name} was changed while it was in use; run again")
-        return self._table.parse(written.decode("utf-8-sig" if start == 0 else "utf-8"))
-
-    @property
-    def size(self) -> int:
-        return self._stamp[0]
-
-    def _current_stamp(self) -> tuple[int, int]:
-        status = os.fstat(self._table.file.fileno())
-        return status.st_size, status.st_mtime_ns
+@contextmanager
+def open_data(path: Path) -> Iterator[BinaryIO]:
+    """Open a file of data. A failure to read it is an `AigtError`."""
+    try:
+        refuse_placeholder(path, str(path))
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise AigtError(f"could not read {path}: {error}") from error
 
 
 def load_json(path: Path) -> Any:
     try:
-        return JSON.decode(path.read_text(encoding="utf-8-sig"))
+        with open_data(path) as file:
+            return JSON.decode(file.read().decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise AigtError(f"{path}: {NOT_UTF8}") from None
-    except (ValueError, RecursionError) as error:
+    except (json.JSONDecodeError, RecursionError) as error:
         raise AigtError(f"{path}: this is cut off, or is not one JSON value ({error})") from None
 
 
-def open_records(path: Path, name: str, columns: Columns) -> Records:
-    """Open `path` as the suffix of `name` says."""
-    if (kind := kind_of(name)) not in TABLE_KINDS:
-        raise AigtError(f"{name}: a table's name must end in .{', .'.join(TABLE_KINDS)}")
-    table, *others = open_tables(path.open("rb"), str(path), kind, columns)
-    if isinstance(table, LineTable):
-        return Records(table)
-    with table.file:
+def read_records(path: Path, name: str, columns: Columns) -> Records:
+    """The numbered records of `path`, read as the suffix of `name` says. A bad row is an error."""
+    required = set(columns.required)
+    with open_data(path) as file:
+        if (kind := kind_of(name)) not in TABLE_KINDS:
+            raise AigtError(f"{name}: a table's name must end in .{', .'.join(TABLE_KINDS)}")
+        table, *others = open_tables(file, str(path), kind, columns)
         if others:
             raise AigtError(
                 f"{table.name} and {others[0].name} are both tables of texts; "
                 "save the sheet that you mean as a file of its own"
             )
-        return Records.spooled(_sound(table), str(path))
-
-
-def read_records(path: Path, name: str, columns: Columns) -> Iterator[tuple[int, Record]]:
-    """The numbered records of `path`, read as the suffix of `name` says. A bad row is an error."""
-    if (kind := kind_of(name)) not in TABLE_KINDS:
-        raise AigtError(f"{name}: a table's name must end in .{', .'.join(TABLE_KINDS)}")
-    required, row = set(columns.required), 0
-    try:
-        refuse_placeholder(path, str(path))
-        with path.open("rb") as file:
-            table, *others = open_tables(file, str(path), kind, columns)
-            if others:
-                raise AigtError(
-                    f"{table.name} and {others[0].name} are both tables of texts; "
-                    "save the sheet that you mean as a file of its own"
-                )
-            for row, record in _sound(table):
+        size = path.stat().st_size
+        with tqdm(desc=f"Reading {name}", total=size, unit="B", unit_scale=True, delay=3) as bar:
+            for row, record in table:
+                if isinstance(record, AigtError):
+                    raise record
                 if not required <= record.keys():
                     raise table.fault(row, columns.missing_from(record))
+                if row % _ROWS_PER_UPDATE == 0:
+                    bar.update(file.tell() - bar.n)
                 yield row, record
-    except OSError as error:
-        raise AigtError(f"could not read {path}: {error}") from error
-    if not row:
-        raise AigtError(f"{path} has no rows")
+            bar.update(size - bar.n)

@@ -24,7 +24,11 @@ Mask = NDArray[np.bool_]
 
 def content_hash(text: str) -> int:
     """64 bits that are the same on every machine."""
-    return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest())
+    return bytes_hash(text.encode(errors="surrogatepass"))
+
+
+def bytes_hash(content: bytes) -> int:
+    return int.from_bytes(blake2b(content, digest_size=8).digest())
 
 
 def digest(text: str) -> int:
@@ -54,7 +58,7 @@ class Rows:
     keys: Hashes
     """The hash of each id."""
     documents: Hashes
-    """Equal for rows that no split may part: copies of a text, or texts from one source."""
+    """A hash that is equal for rows that no split may part: copies, or texts of one source."""
     contents: Hashes
     """The hash of each text, exactly as it is."""
 
@@ -67,7 +71,7 @@ class Rows:
         ids: Sequence[str] | None = None,
         provenance: Mapping[str, Any] | None = None,
     ) -> Rows:
-        """Rows made in memory."""
+        """Rows whose texts are already in memory."""
         count = len(texts)
         ids = [str(number) for number in range(count)] if ids is None else ids
         columns = {} if facets is None else {name: list(facets[name]) for name in facets}
@@ -91,7 +95,7 @@ class Rows:
 
     @classmethod
     def join(cls, parts: Sequence[Rows]) -> Rows:
-        """One after the other. A facet that a part lacks is empty there."""
+        """The parts, one after the other. A facet that a part lacks is empty there."""
         if len(parts) == 1:
             return parts[0]
         records = pd.DataFrame([part.provenance for part in parts])
@@ -123,8 +127,8 @@ class Rows:
 
     def take(self, indices: ArrayLike) -> Rows:
         """The rows at these positions, or where this mask is true."""
-        given = np.asarray(indices)
-        positions = np.flatnonzero(given) if given.dtype == bool else given.astype(np.intp)
+        chosen = np.asarray(indices)
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp)
         # A head's card lists the categories as what it has seen, so unused ones must go.
         facets = {
             name: column.array.take(positions).remove_unused_categories()

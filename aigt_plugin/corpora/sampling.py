@@ -1,7 +1,7 @@
 """Seeded samples and splits.
 
-Chance comes from hashing each row, not from a stream of random numbers. A row is therefore as
-lucky in one fold as in the next, and folds over one file share most of their features.
+Chance comes from hashing each row, not from a stream of random numbers. A row therefore gets
+the same draw in every fold, and folds over one file share most of their features.
 """
 
 import math
@@ -28,12 +28,12 @@ def uniform(hashes: Hashes, seed: int, purpose: str) -> Places:
     return ((mixed ^ (mixed >> 31)) >> 11) / 2.0**53
 
 
-def sample(rows: Rows, limit: float | None, seed: int, *, humans_a_domain: int = 1) -> Rows:
+def sample(rows: Rows, limit: float | None, seed: int, *, humans_per_domain: int = 1) -> Rows:
     """`limit` rows, or that share of them if it is under 1, in their own order.
 
     Labels keep their proportions, and so do domains within a label, and attacks and generators
     within those. Each domain in the sample has both classes if the data has, which makes two
-    rows the least. It also has `humans_a_domain` clean humans, as far as half the sample allows.
+    rows the least. It also has `humans_per_domain` clean humans, as far as half the sample allows.
     """
     if limit is None:
         return rows
@@ -51,12 +51,12 @@ def sample(rows: Rows, limit: float | None, seed: int, *, humans_a_domain: int =
     # The first machine row and the first human of each domain; clean humans come first.
     rank = _ranks(domain * 2 + (rows.labels == MACHINE), np.where(clean, place - 1, place))
     needed = np.bincount(domain[rank == 0])
-    luck = np.random.default_rng(digest(f"domains {seed}")).permutation(len(needed))
-    luck = luck[needed[luck] > 0]
-    touched = luck[: max(1, int((np.cumsum(needed[luck]) <= count).sum()))]
-    floor = min(humans_a_domain, count // (2 * len(touched)))
+    permutation = np.random.default_rng(digest(f"domains {seed}")).permutation(len(needed))
+    permutation = permutation[needed[permutation] > 0]
+    covered = permutation[: max(1, int((np.cumsum(needed[permutation]) <= count).sum()))]
+    floor = min(humans_per_domain, count // (2 * len(covered)))
 
-    eligible = np.flatnonzero(np.isin(domain, touched))
+    eligible = np.flatnonzero(np.isin(domain, covered))
     reserved = ((rank == 0) | (clean & (rank < floor)))[eligible]
     order = np.lexsort((place[eligible], ~reserved))
     chosen = eligible[order[: max(count, int(reserved.sum()))]]

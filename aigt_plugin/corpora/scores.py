@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import closing
 from pathlib import Path
 
 from aigt_plugin.corpora.records import read_records
@@ -22,19 +23,22 @@ def read_scores(path: Path) -> dict[str, float]:
     scores: dict[str, float] = {}
     first_rows: dict[str, int] = {}
     marks = _DecimalMarks()
-    for row, record in read_records(path, path.name, Columns(("id", "score"))):
-        try:
-            row_id, written = _id(cell_text(record["id"])), cell_text(record["score"]).strip()
-            score = _score(written)
-            marks.add(row, written)
-            earlier = scores.setdefault(row_id, score)
-            first_row = first_rows.setdefault(row_id, row)
-            if earlier != score and not (math.isnan(earlier) and math.isnan(score)):
-                raise AigtError(
-                    f"the id {row_id!r} has the score {score}, but {earlier} in row {first_row}"
-                )
-        except AigtError as error:
-            raise row_fault(path, row, error) from None
+    with closing(read_records(path, path.name, Columns(("id", "score")))) as records:
+        for row, record in records:
+            try:
+                row_id, written = _id(cell_text(record["id"])), cell_text(record["score"]).strip()
+                score = _score(written)
+                marks.add(row, written)
+                earlier = scores.setdefault(row_id, score)
+                first_row = first_rows.setdefault(row_id, row)
+                if earlier != score and not (math.isnan(earlier) and math.isnan(score)):
+                    raise AigtError(
+                        f"the id {row_id!r} has the score {score}, but {earlier} in row {first_row}"
+                    )
+            except AigtError as error:
+                raise row_fault(path, row, error) from None
+    if not scores:
+        raise AigtError(f"{path} has no rows")
     marks.refuse_ambiguous(path)
     return scores
 

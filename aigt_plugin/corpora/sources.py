@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, model_validator
+lazy import gdown
+lazy from huggingface_hub import hf_hub_download
 
 from aigt_plugin.corpora.records import refuse_placeholder
 from aigt_plugin.corpora.rows import digest
@@ -15,8 +17,8 @@ from aigt_plugin.locations import cache_dir, data_dir
 from aigt_plugin.schema import Schema
 
 
-def _words(given: Any) -> Any:
-    values = given if isinstance(given, list | tuple) else [given]
+def _words(written: Any) -> Any:
+    values = written if isinstance(written, list | tuple) else [written]
     return tuple(str(value) if isinstance(value, int | float) else value for value in values)
 
 
@@ -51,8 +53,8 @@ class FileSpec(Schema):
 
     @model_validator(mode="before")
     @classmethod
-    def _a_path_is_enough(cls, given: Any) -> Any:
-        return {"path": given} if isinstance(given, str) else given
+    def _a_path_is_enough(cls, entry: Any) -> Any:
+        return {"path": entry} if isinstance(entry, str) else entry
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -73,8 +75,8 @@ class FileSpec(Schema):
             return self.path
         if self.hub:
             return f"{self.hub.repo}/{self.hub.file}"
-        address = urlsplit(self.url or "")
-        return f"{address.hostname}{address.path}"
+        parts = urlsplit(self.url or "")
+        return f"{parts.hostname}{parts.path}"
 
     def beside(self, name: str) -> FileSpec:
         """The file `name` in the same folder, here and at the source."""
@@ -96,8 +98,8 @@ def local_places(file: FileSpec, base: Path | None) -> list[Path]:
 
 def locate(file: FileSpec, base: Path | None) -> Path:
     places = local_places(file, base)
-    if found := next(filter(Path.is_file, places), None):
-        return found
+    if copy := next(filter(Path.is_file, places), None):
+        return copy
     if not (file.hub or file.url):
         raise AigtError(f"there is no file at {' or '.join(dict.fromkeys(map(str, places)))}")
     try:
@@ -126,8 +128,6 @@ def _offline() -> bool:
 
 
 def _from_hub(file: HubFile) -> Path:
-    from huggingface_hub import hf_hub_download
-
     return Path(
         hf_hub_download(
             file.repo,
@@ -147,8 +147,6 @@ def _from_url(url: str) -> Path:
         return path
     if _offline():
         raise AigtError(_OFFLINE)
-    import gdown
-
     with locked(path):
         if not path.is_file():
             with atomic_write(path) as partial:

@@ -6,6 +6,7 @@ Nothing here guesses a type: every cell of a CSV file and every JSON number stay
 import csv
 import io
 import json
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -48,7 +49,9 @@ def cell_text(value: Any) -> str:
         return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, list | dict):
         raise AigtError(f"expected one value, not a list or an object (got {value!r:.60})")
-    return "" if value is None else str(value).lower()
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @dataclass(frozen=True)
@@ -61,20 +64,20 @@ class Columns:
     def __contains__(self, column: str) -> bool:
         return column in self.required or column in self.optional
 
-    def are_in(self, found: Collection[str]) -> bool:
-        return all(column in found for column in self.required)
+    def are_in(self, header: Collection[str]) -> bool:
+        return all(column in header for column in self.required)
 
-    def missing_from(self, found: Collection[str]) -> str:
-        if len(self.required) > 1 and {"human_text", "machine_text"} <= set(found):
+    def missing_from(self, header: Collection[str]) -> str:
+        if len(self.required) > 1 and {"human_text", "machine_text"} <= set(header):
             return (
                 "human_text and machine_text share a row, as in the first, paired release of M4. "
                 "That is not M4GT-Bench, whose files (SubtaskA.jsonl, SubtaskA_multilingual.jsonl) "
                 "have one text and one label a row, as every labelled file must"
             )
-        missing = " or ".join(repr(name) for name in self.required if name not in found)
-        return f"there is no column {missing}; the columns are {str(list(found))[1:-1]:.300}"
+        missing = " or ".join(repr(name) for name in self.required if name not in header)
+        return f"there is no column {missing}; the columns are {str(list(header))[1:-1]:.300}"
 
-    def head(self, cells: Sequence[str], above: Iterable[Sequence[str]]) -> bool:
+    def is_header(self, cells: Sequence[str], above: Iterable[Sequence[str]]) -> bool:
         """Whether `cells` are the header, with nothing but titles `above`."""
         if not self.are_in(cells):
             return False
@@ -84,7 +87,7 @@ class Columns:
 
 
 class Table(ABC):
-    """Read once. A fault that spoils one row is yielded, and one that ends the table is raised."""
+    """A table is read once. It yields a fault of one row, and raises one that ends it."""
 
     def __init__(self, file: BinaryIO, name: str, columns: Columns) -> None:
         self.file, self.name, self.columns = file, name, columns
@@ -95,19 +98,15 @@ class Table(ABC):
     def fault(self, row: int, cause: object) -> AigtError:
         return row_fault(self.name, row, cause)
 
-    def _refuse_twins(self, row: int, header: Sequence[str]) -> None:
+    def _refuse_repeated_columns(self, row: int, header: Sequence[str]) -> None:
         for column in header:
             if column in self.columns and header.count(column) > 1:
                 raise self.fault(row, f"two columns are named {column!r}")
 
 
 class LineTable(Table):
-    """The row last given lies in the bytes from `start` to `end`, and `parse` reads it again."""
-
-    start = end = 0
-
-    @abstractmethod
-    def parse(self, written: str) -> Record: ...
+    _row_bytes = 0
+    """The size of the row that is being read. A subclass resets it after each row."""
 
     def _lines(self) -> Iterator[str]:
         # Bytes that are not UTF-8 pass the decoder and fail `encode`, which knows their line.
@@ -116,10 +115,10 @@ class LineTable(Table):
             if not (line := self._text.readline(MAX_ROW + 1)):
                 return
             try:
-                self.end += len(line) if line.isascii() else len(line.encode())
+                self._row_bytes += len(line) if line.isascii() else len(line.encode())
             except UnicodeEncodeError:
                 raise AigtError(f"{self.name}, line {number}: {NOT_UTF8}") from None
-            if self.end - self.start > MAX_ROW:
+            if self._row_bytes > MAX_ROW:
                 raise AigtError(f"{self.name}, line {number}: {_TOO_LONG}")
             if number == 1 and "\0" in line:
                 raise self.fault(1, NOT_UTF8)
@@ -135,8 +134,8 @@ class Delimited(LineTable):
             for delimiter, rows in above.items():
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
                 header = [column_key(cell) for cell in cells]
-                if self.columns.head(header, rows):
-                    self._refuse_twins(row, header)
+                if self.columns.is_header(header, rows):
+                    self._refuse_repeated_columns(row, header)
                     self._header = header
                     self._dialect: dict[str, Any] = {
                         # One column does not show its delimiter, so any of them may be unquoted.
@@ -153,7 +152,7 @@ class Delimited(LineTable):
         csv.field_size_limit(2**31 - 1)
         lines = self._lines()
         row = self._find_header(lines)
-        width, self.start = len(self._header), self.end
+        width, self._row_bytes = len(self._header), 0
         try:
             for cells in csv.reader(lines, strict=True, **self._dialect):
                 row += 1
@@ -168,24 +167,20 @@ class Delimited(LineTable):
                         yield row, self.fault(row, cause)
                     else:
                         yield row, dict(zip(self._header, cells, strict=False))
-                self.start = self.end
+                self._row_bytes = 0
         except csv.Error as error:
             cause = f"a quotation mark inside a quoted cell must be doubled ({error})"
             if "end of data" in str(error):
                 cause = "the file ends inside a quoted cell: it is cut off, or a quote is missing"
             raise self.fault(row + 1, cause) from None
 
-    def parse(self, written: str) -> Record:
-        cells = next(csv.reader(io.StringIO(written, newline=""), **self._dialect))
-        return dict(zip(self._header, cells, strict=False))
 
-
-def _record(given: Any) -> Record:
-    if not isinstance(given, dict):
-        raise ValueError(f"a row must be one JSON object (got {given!r:.40})")
-    record = {column_key(name): value for name, value in given.items()}
-    if len(record) < len(given):
-        raise ValueError(f"two of the columns {list(given)} differ only in case or spaces")
+def _record(parsed: Any) -> Record:
+    if not isinstance(parsed, dict):
+        raise ValueError(f"a row must be one JSON object (got {parsed!r:.40})")
+    record = {column_key(name): value for name, value in parsed.items()}
+    if len(record) < len(parsed):
+        raise ValueError(f"two of the columns {list(parsed)} differ only in case or spaces")
     return record
 
 
@@ -194,7 +189,7 @@ class JsonLines(LineTable):
         for row, line in enumerate(self._lines(), 1):
             if line.strip():
                 try:
-                    yield row, self.parse(line)
+                    yield row, _record(JSON.decode(line))
                 except json.JSONDecodeError as error:
                     cause = (
                         f"expected one whole JSON object, got {line.strip()!r:.40} ({error.msg}). "
@@ -203,10 +198,7 @@ class JsonLines(LineTable):
                     yield row, self.fault(row, cause)
                 except (ValueError, RecursionError) as error:
                     yield row, self.fault(row, error)
-            self.start = self.end
-
-    def parse(self, written: str) -> Record:
-        return _record(JSON.decode(written))
+            self._row_bytes = 0
 
 
 class Json(Table):
@@ -217,7 +209,7 @@ class Json(Table):
 
     def __iter__(self) -> Iterator[Numbered]:
         self._text = io.TextIOWrapper(self.file, "utf-8-sig")
-        self._held, self._at, row = "", 0, 1
+        self._buffer, self._position, row = "", 0, 1
         try:
             for value in self._values():
                 try:
@@ -243,35 +235,35 @@ class Json(Table):
         if not self._take("]") or self._peek():
             raise ValueError("expected a comma, or one closing bracket at the end")
 
-    def _read_on(self) -> bool:
-        self._held, self._at = self._held[self._at :], 0
-        if len(self._held) > MAX_ROW:
+    def _read_more(self) -> bool:
+        self._buffer, self._position = self._buffer[self._position :], 0
+        if len(self._buffer) > MAX_ROW:
             raise ValueError(_TOO_LONG)
-        more = self._text.read(max(len(self._held), 1 << 16))
-        if "\0" in more[:2] and not self._held:
+        more = self._text.read(max(len(self._buffer), 1 << 16))
+        if "\0" in more[:2] and not self._buffer:
             raise UnicodeError
-        self._held += more
+        self._buffer += more
         return bool(more)
 
     def _peek(self) -> str:
-        while not (found := _VISIBLE.search(self._held, self._at)):
-            self._at = len(self._held)
-            if not self._read_on():
+        while not (visible := _VISIBLE.search(self._buffer, self._position)):
+            self._position = len(self._buffer)
+            if not self._read_more():
                 return ""
-        self._at = found.start()
-        return found[0]
+        self._position = visible.start()
+        return visible[0]
 
     def _take(self, mark: str) -> bool:
         taken = self._peek() == mark
-        self._at += taken
+        self._position += taken
         return taken
 
     def _value(self) -> Any:
         while True:
             try:
-                value, self._at = JSON.raw_decode(self._held, self._at)
+                value, self._position = JSON.raw_decode(self._buffer, self._position)
             except json.JSONDecodeError:
-                if not self._read_on():
+                if not self._read_more():
                     raise
             else:
                 return value

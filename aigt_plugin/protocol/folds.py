@@ -195,4 +195,4 @@ def _sampled(
 ) -> Rows:
     formats = catalogue.formats(selection)
     raid = "raid" in formats or ("table" in formats and catalogue.spec.report.protocol == "raid")
-    return sample(rows, limit, seed, humans_a_domain=RAID_HUMANS_A_DOMAIN if raid else 1)
+    return sample(rows, limit, seed, humans_per_domain=RAID_HUMANS_A_DOMAIN if raid else 1)

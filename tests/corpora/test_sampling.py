@@ -33,7 +33,7 @@ CELLS = st.tuples(
 @given(st.dictionaries(CELLS, st.integers(1, 60), min_size=1), st.integers(1, 80), st.integers())
 def test_a_sample_keeps_both_classes_in_each_domain_that_it_touches(sizes, limit, seed):
     rows = blocks(sizes)
-    chosen = sample(rows, limit, seed, humans_a_domain=20)
+    chosen = sample(rows, limit, seed, humans_per_domain=20)
     touched = set(chosen.facets["domain"])
     assert classes(chosen) == {cell for cell in classes(rows) if cell[0] in touched}
     assert len(set(chosen.ids)) == len(chosen) <= max(limit, 2)
@@ -62,7 +62,7 @@ def test_500_rows_of_raid_have_enough_clean_humans_for_a_five_percent_rate():
         for author, size in (("human", 35), ("x", 1190))
         for attack in ("none", "typo", "synonym")
     }
-    chosen = sample(blocks(sizes), 500, 0, humans_a_domain=100)
+    chosen = sample(blocks(sizes), 500, 0, humans_per_domain=100)
     assert len(chosen) == 500
     assert all(tally(chosen)[f"domain{domain}", "human", "none"] >= 20 for domain in range(8))
     assert chosen.labels.sum() >= 240

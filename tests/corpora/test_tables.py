@@ -2,8 +2,11 @@
 
 import csv
 import json
+import math
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from generated_benchmarks import write_csv, write_jsonl
 from hypothesis import given
@@ -160,11 +163,20 @@ def test_only_one_value_can_mean_human(tmp_path, labels):
         read(path, machine_label="1")
 
 
-def test_a_file_edited_in_place_gives_no_wrong_text(tmp_path):
-    rows = read(saved(tmp_path, "a.csv", "text,label\nfirst,ai\n"))
+def test_a_file_may_be_edited_or_deleted_once_it_is_read(tmp_path):
+    rows = read(path := saved(tmp_path, "a.csv", "text,label\nfirst,ai\n"))
     saved(tmp_path, "a.csv", "text,label\nanother text,ai\n")
-    with pytest.raises(AigtError, match="was changed"):
-        rows.texts[0]
+    assert rows.texts[0] == "first"
+    path.unlink()
+    assert rows.texts[0] == "first"
+
+
+def test_parquet_values_become_the_text_that_json_would_hold(tmp_path):
+    columns = {"text": [1.5, math.nan, 1e-5], "label": [True, False, True], "id": [7, None, 9]}
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    rows = Library().open(FileSpec(path="a.parquet", machine_label=True), base=tmp_path)
+    assert (list(rows.texts), rows.labels.tolist()) == (["1.5", "", "1e-05"], [1, 0, 1])
+    assert list(rows.ids) == ["a.parquet#7", "a.parquet:2", "a.parquet#9"]
 
 
 def test_validation_rows_are_a_fifth_of_each_class_and_share_no_text_with_training(tmp_path):

@@ -143,13 +143,13 @@ def test_one_head_serves_every_task_that_trains_on_all_of_mage(use, shared_data)
 
 
 def test_all_folds_together_parse_each_file_once(monkeypatch):
-    parsed, original, library = Counter(), library_module.open_records, Library()
+    parsed, original, library = Counter(), library_module.read_records, Library()
 
     def counting(path, *arguments):
         parsed[path] += 1
         return original(path, *arguments)
 
-    monkeypatch.setattr(library_module, "open_records", counting)
+    monkeypatch.setattr(library_module, "read_records", counting)
     assert all(fold_of(name, library).test.texts[0] for name in [*leaves("mage"), "raid"])
     assert list(parsed.values()) == [1] * 6
 
