@@ -102,6 +102,16 @@ def _mage(cells: Cells) -> Meaning:
 
 
 _M4_ENGLISH = ("arxiv", "outfox", "peerread", "reddit", "wikihow", "wikipedia")
+_M4_OTHER_LANGUAGES = (
+    "arabic",
+    "bulgarian",
+    "chinese",
+    "german",
+    "indonesian",
+    "italian",
+    "russian",
+    "urdu",
+)
 
 
 def _m4(cells: Cells) -> Meaning:
@@ -152,6 +162,31 @@ LAYOUTS = {
     ),
     "toefl": Layout("text", ("label", "generator", "set", "domain", "pair"), _unpacked),
 }
+
+BENCHMARK_VALUES: dict[str, dict[str, Collection[str]]] = {
+    "mage": {
+        "domain": (
+            "cmv",
+            "eli5",
+            "hswag",
+            "roct",
+            "sci_gen",
+            "squad",
+            "tldr",
+            "wp",
+            "xsum",
+            "yelp",
+        ),
+        "family": ("human", *_FAMILIES),
+        "generator": ("human", "paraphrased_human", "gpt_j"),
+    },
+    "m4": {
+        "domain": _M4_ENGLISH,
+        "language": ("english", *_M4_OTHER_LANGUAGES),
+        "generator": ("human", "bloomz", "chatGPT", "cohere", "davinci", "dolly", "gpt4"),
+    },
+}
+"""By format and facet, the values that the bundled folds name. A sample may lack any of them."""
 
 
 # Each file trims a human text to the length of its counterpart, so only its prefix names it.

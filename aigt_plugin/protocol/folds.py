@@ -7,8 +7,8 @@ from pathlib import Path
 from aigt_plugin.corpora import Library, Rows, Stage, sample
 from aigt_plugin.corpora.rows import HUMAN, MACHINE
 from aigt_plugin.corpora.sampling import among, split_off
-from aigt_plugin.corpora.sources import local_places
 from aigt_plugin.errors import AigtError
+from aigt_plugin.protocol.fold_values import refuse_other_spellings, refuse_unknown_values
 from aigt_plugin.protocol.selection import Catalogue, in_part, matching
 from aigt_plugin.protocol.spec import Selection, StageSpec, TaskSpec, Values, merged
 
@@ -16,7 +16,7 @@ __all__ = ["Fold", "Library", "Rows", "Stage", "select", "select_training"]
 
 MAX_FOLDS = 100
 # RAID sets a threshold for each domain on its clean humans, and 1% of them must be a whole text.
-RAID_HUMANS_A_DOMAIN = 100
+RAID_HUMANS_PER_DOMAIN = 100
 # Results on these compare with published ones only if their repeated texts stay where they are.
 _KEPT_AS_PUBLISHED = {"mage", "m4"}
 
@@ -43,7 +43,7 @@ def select(
     """One fold, or one for each value of `leave_one_out`.
 
     `base` is the folder of the task's YAML. A `limit` under 1 is a share. Without `fit`, or
-    with a `train_limit` of 0, no training file is opened. Without `learn`, only thresholds are
+    with a `train_limit` of 0, no training file is needed. Without `learn`, only thresholds are
     fitted, so training rows are left out where the validation rows can be had without them.
     """
     if not spec.files:
@@ -51,14 +51,15 @@ def select(
     catalogue = Catalogue(spec, library, base)
     declared = spec.stages()
     excluded = declared[0].train.exclude if declared and declared[0].train else {}
-    _refuse_idle_values(
-        catalogue, spec.selections() if fit and train_limit != 0 else [spec.test_selection()]
-    )
+    fitted = declared if fit and train_limit != 0 else []
+    # Without `learn`, a training file beside a validation file need not exist.
+    used = [spec.test_selection(), *(stage.valid for stage in fitted)]
+    used += [stage.train for stage in fitted if learn or not stage.valid]
+    refuse_unknown_values(catalogue, list(filter(None, used)))
     folds = []
     for name, test, left_out in _tests(catalogue):
         stages = [
-            _stage(catalogue, stage, test, left_out, train_limit, seed, learn)
-            for stage in (declared if fit and train_limit != 0 else [])
+            _stage(catalogue, stage, test, left_out, train_limit, seed, learn) for stage in fitted
         ]
         unseen = merged(excluded, left_out, spec.held_out)
         held_out = {facet: list(values) for facet, values in unseen.items()}
@@ -82,11 +83,10 @@ def select_training(
     if not spec.files or train_limit == 0:
         return []
     catalogue = Catalogue(spec, library, base)
+    refuse_unknown_values(catalogue, spec.fitting_selections())
     stages = []
     for stage in spec.stages():
         test = catalogue.rows(spec.test_selection()) if _meets_test(catalogue, stage) else None
-        if test is not None:
-            _refuse_idle_values(catalogue, spec.selections())
         stages.append(_stage(catalogue, stage, test, {}, train_limit, seed))
     return stages
 
@@ -94,14 +94,12 @@ def select_training(
 def _meets_test(catalogue: Catalogue, stage: StageSpec) -> bool:
     """Whether the test rows are at hand, and may repeat rows that this stage selects."""
     spec, train = catalogue.spec, stage.train or Selection()
-    test, own = catalogue.files(spec.test_selection()), catalogue.files(train)
+    test, training = catalogue.files(spec.test_selection()), catalogue.files(train)
     if spec.leave_one_out:
         return False
-    if all(file in own for file in test):
+    if all(file in training for file in test):
         return True
-    return "table" in catalogue.formats(train) and all(
-        any(map(Path.is_file, local_places(file, catalogue.base))) for file in test
-    )
+    return "table" in catalogue.formats(train) and all(map(catalogue.is_local, test))
 
 
 def _tests(catalogue: Catalogue) -> Iterator[tuple[str | None, Rows, Values]]:
@@ -131,9 +129,9 @@ def _tests(catalogue: Catalogue) -> Iterator[tuple[str | None, Rows, Values]]:
         spare = humans & in_part(rows, spec.split, "test")
     for name in names:
         left_out: Values = {facet: (name,)}
-        own = matching(rows, left_out)
+        fold = matching(rows, left_out)
         # A generator has no humans of its own, so it is tested against those kept from training.
-        yield name, rows.select(own if (own & humans).any() else own | spare), left_out
+        yield name, rows.select(fold if (fold & humans).any() else fold | spare), left_out
 
 
 def _stage(
@@ -149,6 +147,8 @@ def _stage(
 
     def rows_of(selection: Selection, *kept_apart: Rows | None) -> Rows:
         exclude = merged(selection.exclude, left_out)
+        for file in catalogue.files(selection):
+            refuse_other_spellings(catalogue.open(file), exclude)
         rows = selected = catalogue.rows(selection.model_copy(update={"exclude": exclude}))
         formats = catalogue.formats(selection)
         sameness = ["keys"] if formats <= _KEPT_AS_PUBLISHED else ["documents"]
@@ -173,26 +173,9 @@ def _stage(
     return Stage(train, valid, stage.epochs)
 
 
-def _refuse_idle_values(catalogue: Catalogue, selections: list[Selection]) -> None:
-    """A misspelt value matches nothing: a fold would test less, or train on what it holds out."""
-    for selection in selections:
-        named = merged(selection.where, selection.exclude, selection.count_as_human)
-        if not named or "table" not in catalogue.formats(selection):
-            continue
-        files = [rows for each in selections for rows in catalogue.whole_files(each)]
-        for facet, values in named.items():
-            having = [rows for rows in files if facet in rows.facets] or files
-            known = {value for rows in having for value in rows.facet(facet).cat.categories}
-            if unknown := set(values) - known:
-                raise AigtError(
-                    f"{files[0].provenance['file']}: the task names the {facet} {min(unknown)!r}, "
-                    f"which no row has; the values are {', '.join(sorted(known)):.300}"
-                )
-
-
 def _sampled(
     catalogue: Catalogue, selection: Selection, rows: Rows, limit: float | None, seed: int
 ) -> Rows:
     formats = catalogue.formats(selection)
     raid = "raid" in formats or ("table" in formats and catalogue.spec.report.protocol == "raid")
-    return sample(rows, limit, seed, humans_per_domain=RAID_HUMANS_A_DOMAIN if raid else 1)
+    return sample(rows, limit, seed, humans_per_domain=RAID_HUMANS_PER_DOMAIN if raid else 1)

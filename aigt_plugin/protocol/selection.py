@@ -9,6 +9,7 @@ import numpy as np
 from aigt_plugin.corpora import FileSpec, Library, Rows
 from aigt_plugin.corpora.rows import HUMAN, MACHINE, Mask
 from aigt_plugin.corpora.sampling import uniform
+from aigt_plugin.corpora.sources import local_places
 from aigt_plugin.protocol.spec import Selection, Split, TaskSpec, Values
 
 
@@ -34,14 +35,15 @@ class Catalogue:
     def formats(self, selection: Selection) -> set[str]:
         return {file.format for file in self.files(selection)}
 
-    def whole_files(self, selection: Selection) -> list[Rows]:
-        return [
-            self.library.open(file, base=self.base, facets=self.spec.facets())
-            for file in self.files(selection)
-        ]
+    def is_local(self, file: FileSpec) -> bool:
+        return any(map(Path.is_file, local_places(file, self.base)))
+
+    def open(self, file: FileSpec) -> Rows:
+        return self.library.open(file, base=self.base, facets=self.spec.facets())
 
     def rows(self, selection: Selection) -> Rows:
-        return Rows.join([self._chosen(rows, selection) for rows in self.whole_files(selection)])
+        files = self.files(selection)
+        return Rows.join([self._chosen(self.open(file), selection) for file in files])
 
     def _chosen(self, rows: Rows, selection: Selection) -> Rows:
         keep = matching(rows, selection.where)

@@ -5,16 +5,19 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from aigt_plugin.corpora.formats import TABLE_FACETS
 from aigt_plugin.corpora.sampling import VALID_SHARE
 from aigt_plugin.corpora.sources import FileSpec, Words
 from aigt_plugin.measures import ReportSpec
 from aigt_plugin.schema import Schema
 
 
-def _refuse_booleans(given: Any) -> Any:
-    if any(isinstance(value, bool) for value in (given if isinstance(given, list) else [given])):
+def _refuse_booleans(written: Any) -> Any:
+    if any(
+        isinstance(value, bool) for value in (written if isinstance(written, list) else [written])
+    ):
         raise ValueError("YAML reads yes, no, on, off, true and false as booleans; quote the value")
-    return given
+    return written
 
 
 Values = dict[str, Annotated[Words, BeforeValidator(_refuse_booleans)]]
@@ -112,12 +115,22 @@ class TaskSpec(StageSpec):
                     )
         return self
 
+    @model_validator(mode="after")
+    def _holds_out_known_facets(self) -> Self:
+        # Its values cannot be checked: they may be those of any data that a head was trained on.
+        if unknown := self.held_out.keys() - {*TABLE_FACETS, *self.facets()}:
+            raise ValueError(
+                f"held_out: unknown facet {min(unknown)!r}; "
+                "a head records its domain, generator, family, language and attack"
+            )
+        return self
+
     def reporting(self, measures: tuple[str, ...], slices: tuple[str, ...]) -> Self:
         """The same task, with more in its report."""
         more = {"measures": measures, "slices": slices}
-        own = self.report.model_dump()
-        own |= {name: tuple(dict.fromkeys(own[name] + added)) for name, added in more.items()}
-        return self.model_copy(update={"report": ReportSpec.parse(own, "settings")})
+        report = self.report.model_dump()
+        report |= {name: tuple(dict.fromkeys(report[name] + added)) for name, added in more.items()}
+        return self.model_copy(update={"report": ReportSpec.parse(report, "settings")})
 
     def test_selection(self) -> Selection:
         return self._with_files(self.test, "test")
@@ -136,9 +149,11 @@ class TaskSpec(StageSpec):
             self._completed(stage) for stage in stages if stage and (stage.train or stage.valid)
         ]
 
+    def fitting_selections(self) -> list[Selection]:
+        return [rows for stage in self.stages() for rows in (stage.train, stage.valid) if rows]
+
     def selections(self) -> list[Selection]:
-        fitting = (each for stage in self.stages() for each in (stage.train, stage.valid) if each)
-        return [self.test_selection(), *fitting]
+        return [self.test_selection(), *self.fitting_selections()]
 
     def facets(self) -> set[str]:
         """Every facet that the task names."""

@@ -1,6 +1,7 @@
 """A user's own benchmark."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -121,6 +122,7 @@ def test_a_selection_without_rows_is_empty(folds):
     [
         ({"train": {}}, "every row selected for fitting is held out too"),
         ({"train": {"exclude": {"subject": "Law"}}}, "'Law', which no row has.*art, history, law"),
+        ({"held_out": {"domian": "law"}}, "held_out: unknown facet 'domian'"),
         ({"leave_one_out": "topic"}, "essays.csv has no facet 'topic'"),
         ({"test": {"where": {"model": True}}}, "quote the value"),
         ({"test": {"file": "other"}}, "no file 'other'.*essays"),
@@ -133,3 +135,20 @@ def test_a_selection_without_rows_is_empty(folds):
 def test_a_faulty_task_is_refused_with_its_cause(folds, task, cause):
     with pytest.raises(AigtError, match=cause):
         folds(**task)
+
+
+@pytest.mark.parametrize("choose", [select, select_training])
+def test_a_value_that_the_training_file_spells_otherwise_is_refused(folds, tmp_path, choose):
+    write_csv(tmp_path / "test.csv", HEADER, [("x", "ai", "Law", "", 2020)])
+    files = {"train": "essays.csv", "test": "test.csv"}
+    with pytest.raises(AigtError, match="excludes the subject 'Law', which this file spells 'law'"):
+        folds(choose, files=files, train={"exclude": {"subject": "Law"}})
+    stages = folds(select_training, files=files, train={"exclude": {"subject": ["Law", "law"]}})
+    assert set(stages[0].train.facets["subject"]) == {"art", "history"}
+
+
+@pytest.mark.parametrize("choose", [select_training, partial(select, fit=False)])
+def test_a_value_may_be_in_only_one_of_the_files(folds, tmp_path, choose):
+    write_csv(tmp_path / "test.csv", HEADER, [("x", "ai", "music", "", 2020)])
+    files = {"train": "essays.csv", "test": "test.csv"}
+    assert len(folds(choose, files=files, train={"exclude": {"subject": ["music", "art"]}})) == 1

@@ -5,14 +5,15 @@ import json
 import random
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 
 import pytest
 import yaml
-from generated_benchmarks import RAID_COLUMNS, write_benchmarks, write_csv
+from generated_benchmarks import RAID_COLUMNS, write_benchmarks, write_csv, write_jsonl
 
 from aigt_plugin.corpora import library as library_module
 from aigt_plugin.corpora import read_unlabelled
+from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import bundled
 from aigt_plugin.protocol.folds import Library, select, select_training
 from aigt_plugin.protocol.spec import Published, TaskSpec
@@ -261,3 +262,50 @@ def test_the_hidden_test_files_are_in_the_catalogue():
     files = spec("raid").files
     sizes = [len(read_unlabelled(files[name], Library())) for name in ("hidden_none", "hidden")]
     assert sizes == [8, 30]
+
+
+@pytest.mark.parametrize(
+    "choose", [select, partial(select, learn=False), partial(select, fit=False), select_training]
+)
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("mage_tb6_yelp", {"train": {"exclude": {"domain": "yelp_"}}}, "domain 'yelp_'.*yelp"),
+        ("mage_tb6_yelp", {"train": {"exclude": {"domian": "yelp"}}}, "no facet 'domian'.*domain"),
+        ("mage_tb6_yelp", {"valid": {"exclude": {"domain": "Xsum"}}}, "domain 'Xsum'"),
+        ("mage_tb6_yelp", {"test": {"where": {"domain": ["yelp", "wq"]}}}, "domain 'wq', which"),
+        ("mage_tb4", {"train": {"count_as_human": {"family": "lama"}}}, "family 'lama'"),
+        ("m4_language_urdu", {"train": {"exclude": {"language": "urdo"}}}, "language 'urdo'"),
+        (
+            "raid_finetune",
+            {"finetune": {"train": {"file": "clean", "exclude": {"generator": "gtp4"}}}},
+            "generator 'gtp4'",
+        ),
+    ],
+)
+def test_a_mistyped_value_in_a_variant_of_a_fold_is_refused(library, choose, name, change, cause):
+    declared = {key: value for key, value in CONFIGS[name].items() if key not in ("class", "task")}
+    with pytest.raises(AigtError, match=cause):
+        choose(TaskSpec.parse(declared | change, name), library)
+
+
+def test_a_fold_that_a_sample_lacks_has_no_rows(use, tmp_path):
+    use(write_benchmarks(tmp_path))
+    for name in ("train", "valid", "test", "test_ood_set_gpt_para"):
+        rows = [("a", 0, "other_machine_topical_unknown")]
+        write_csv(tmp_path / f"mage/{name}.csv", ["text", "label", "src"], rows)
+    for name in ("SubtaskA", "SubtaskA_multilingual"):
+        records = [{"text": "a", "label": 1, "model": "unknown", "source": "other"}]
+        write_jsonl(tmp_path / f"m4/{name}.jsonl", records)
+    library = Library()
+    sizes = {name: len(fold_of(name, library, fit=False).test) for name in TASKS}
+    assert not any(sizes[name] for name in TASKS if spec(name).test.where)
+
+
+def test_the_whole_benchmark_must_have_every_value_of_a_fold(use, tmp_path):
+    use(tmp_path)
+    write_csv(tmp_path / "a.csv", ["text", "label", "src"], [("a", 1, "xsum_human")])
+    files = {"test": {"path": "a.csv", "format": "mage", "rows": 1}}
+    task = TaskSpec.parse({"files": files, "test": {"where": {"domain": "yelp"}}}, "task")
+    with pytest.raises(AigtError, match="domain 'yelp', which no row has; the values are xsum"):
+        select(task, Library())
