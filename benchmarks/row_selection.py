@@ -49,6 +49,8 @@ def measure(path: Path) -> None:
     selected = time.process_time()
     select(spec, library, limit=500, train_limit=2000)
     sampled = time.process_time()
+    # Taken before any text is read, as the mapped pages that were read count as resident too.
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     texts = fold.stages[0].train.texts
     for position in random.Random(0).choices(range(len(texts)), k=10_000):
         texts[position]
@@ -56,7 +58,7 @@ def measure(path: Path) -> None:
         f"{fold.test.provenance['rows_in_file']:,} rows, {path.stat().st_size / 1e9:.1f} GB: "
         f"first task {selected - started:.0f} s, a sampled second one {sampled - selected:.1f} s, "
         f"{10_000 / (time.process_time() - sampled):,.0f} random texts a second, "
-        f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
+        f"peak {peak / 1e6:.2f} GB"
     )
 
 

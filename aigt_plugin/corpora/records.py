@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
@@ -62,7 +63,7 @@ def refuse_placeholder(path: Path, name: str) -> None:
 
 
 @contextmanager
-def open_data(path: Path) -> Iterator[BinaryIO]:
+def open_data(path: Path) -> Iterator[BufferedReader]:
     """Open a file of data. A failure to read it is an `AigtError`."""
     try:
         refuse_placeholder(path, str(path))

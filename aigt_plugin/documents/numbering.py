@@ -12,8 +12,8 @@ def _attribute(element: Any, name: str) -> str | None:
 
 
 def _value(element: Any, path: str) -> str | None:
-    found = None if element is None else element.find(path)
-    return None if found is None else _attribute(found, "val")
+    child = None if element is None else element.find(path)
+    return None if child is None else _attribute(child, "val")
 
 
 def _by(key: str, parent: Any, tag: str) -> dict[str | None, Any]:

@@ -13,7 +13,7 @@ from aigt_plugin.corpora.tables import HEADER_WITHIN, Columns, Record, Table, ce
 from aigt_plugin.documents.limits import MAX_CHARACTERS, MAX_FILE_BYTES, MAX_TEXT_BYTES, refuse_over
 from aigt_plugin.documents.pdf import read_pdf
 from aigt_plugin.documents.plain import read_markdown, read_text
-from aigt_plugin.documents.walking import STDIN, Found, find_files
+from aigt_plugin.documents.walking import STDIN, InputFile, find_files
 from aigt_plugin.documents.word import read_word
 from aigt_plugin.documents.wrapping import unwrap
 from aigt_plugin.errors import AigtError
@@ -63,7 +63,7 @@ def read_documents(
         raise AigtError(f"unknown kind {kind!r}; the kinds are {', '.join(KINDS)}")
     files = find_files([sources] if isinstance(sources, str | Path) else sources)
     kinds = [_kind(kind or kind_of(file.path)) for file in files]
-    reader = _Reader(text, id, several_tables=sum(each in TABLE_KINDS for each in kinds) > 1)
+    reader = _Reader(text, id, several_tables=sum(name in TABLE_KINDS for name in kinds) > 1)
     return (item for pair in zip(files, kinds, strict=True) for item in reader.file(*pair))
 
 
@@ -104,17 +104,17 @@ class _Reader:
         self._columns = Columns([self._text, self._id] if id else [self._text], [self._id])
         self._several_tables = several_tables
 
-    def file(self, found: Found, kind: str) -> Iterator[Document | Unreadable]:
+    def file(self, source: InputFile, kind: str) -> Iterator[Document | Unreadable]:
         # A name from another system's archive may not be UTF-8, and could then not be printed.
-        name = os.fsencode(found.path).decode(errors="backslashreplace")
+        name = os.fsencode(source.path).decode(errors="backslashreplace")
         try:
-            if found.fault:
-                raise AigtError(f"{name}: {found.fault}")
+            if source.fault:
+                raise AigtError(f"{name}: {source.fault}")
             if kind not in KINDS:
                 advice = (fix for suffixes, fix in _ADVICE.items() if kind in suffixes.split())
                 fix = next(advice, "save it as .txt, .md, .docx or .pdf")
                 raise AigtError(f"{name}: .{kind} files cannot be read; {fix}")
-            with _open(found.path) as file:
+            with _open(source.path) as file:
                 yield from self._content(file, name, kind)
         except AigtError as error:
             yield Unreadable(name, str(error))
@@ -156,8 +156,8 @@ class _Reader:
     ) -> Document | Unreadable:
         name = f"{table.name}:{row}"
         try:
-            if own := cell_text(record.get(self._id)).strip():
-                name = f"{table.name}#{own}" if qualified else own
+            if row_id := cell_text(record.get(self._id)).strip():
+                name = f"{table.name}#{row_id}" if qualified else row_id
             text = cell_text(record[self._text])
             refuse_over(MAX_CHARACTERS, len(text), "characters", f"the column {self._text!r}")
         except AigtError as error:

@@ -12,37 +12,37 @@ _HIDDEN = (".", "~$")
 _HIDDEN_ON_WINDOWS = ("thumbs.db", "desktop.ini")
 
 
-class Found(NamedTuple):
+class InputFile(NamedTuple):
     path: str
     fault: str | None = None
 
 
-def find_files(sources: Sequence[str | Path]) -> list[Found]:
+def find_files(sources: Sequence[str | Path]) -> list[InputFile]:
     """Each path starts as it was given. A source may also be a pipe."""
     names = [os.fspath(source) for source in sources]
     if names.count(STDIN) > 1:
         raise AigtError("standard input can be read only once")
-    found: list[Found] = []
+    files: list[InputFile] = []
     for name in names:
         if name != STDIN and not os.path.exists(name):  # noqa: PTH110 (Path("") is ".")
             raise AigtError(f"there is no file or folder at {name!r}")
         if name == STDIN or not Path(name).is_dir():
-            found.append(Found(name))
+            files.append(InputFile(name))
         elif inside := list(_walk(name, set())):
-            found += inside
+            files += inside
         else:
             raise AigtError(f"the folder {name} has no files, or only hidden ones")
-    return found
+    return files
 
 
-def _walk(folder: str, seen: set[Path]) -> Iterator[Found]:
+def _walk(folder: str, seen: set[Path]) -> Iterator[InputFile]:
     if (real := Path(folder).resolve()) in seen:
         return
     seen.add(real)
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        yield Found(folder, f"this folder cannot be opened ({error.strerror})")
+        yield InputFile(folder, f"this folder cannot be opened ({error.strerror})")
         return
     for entry in entries:
         if entry.name.startswith(_HIDDEN) or entry.name.lower() in _HIDDEN_ON_WINDOWS:
@@ -54,4 +54,4 @@ def _walk(folder: str, seen: set[Path]) -> Iterator[Found]:
         if is_folder:
             yield from _walk(entry.path, seen)
         else:
-            yield Found(entry.path, None if is_file else "this is a broken link, or not a file")
+            yield InputFile(entry.path, None if is_file else "this is a broken link, or not a file")

@@ -1,4 +1,4 @@
-"""Gives back the words that line ends have parted."""
+"""Joining the words that line ends have split."""
 
 from collections import Counter
 from collections.abc import Container
