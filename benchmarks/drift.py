@@ -1,4 +1,4 @@
-"""How far the narrow types, and the feature store, move scores and AUROC from live float32.
+"""How far half precision, and the feature store, move scores and AUROC from live float32.
 
     python benchmarks/drift.py [--model MODEL] [--texts 120]
 

@@ -120,9 +120,7 @@ class Engine:
             def finish() -> Results:
                 if (table := fetched()).isfinite().all():
                     return _records(batch, texts, dict(zip(statistics, table, strict=False)) | kept)
-                if any(
-                    network.dtype == torch.float16 for network in replicas
-                ):  # It ends at 65,504.
+                if torch.float16 in (network.dtype for network in replicas):  # It ends at 65,504.
                     return reduce(batch, self._in_float32[: len(replicas)])()
                 raise AigtError(
                     f"{self.backbone.name} gave logits that are not finite in {self.precision}. "

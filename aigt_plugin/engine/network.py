@@ -14,7 +14,7 @@ from aigt_plugin.engine import onednn
 from aigt_plugin.engine.backbone import Backbone
 from aigt_plugin.engine.loading import not_causal
 from aigt_plugin.engine.output_layer import OutputLayer
-from aigt_plugin.engine.quantized import state_tensors
+from aigt_plugin.engine.quantized import is_quantized, state_tensors
 from aigt_plugin.engine.working_copy import working_copy
 from aigt_plugin.errors import AigtError
 
@@ -52,11 +52,12 @@ class Network:
         self.dtype, self.device = dtype, backbone.device
         self.model = working_copy(backbone.model, dtype)
         self.output = layer = self.model.get_output_embeddings()
-        self.width: int = backbone.model.get_output_embeddings().weight.shape[1]
-        self.vocabulary: int = min(
-            backbone.model.get_input_embeddings().weight.shape[0],
-            backbone.model.get_output_embeddings().weight.shape[0],
-        )
+        weight = backbone.model.get_output_embeddings().weight
+        outputs, width = weight.shape
+        if is_quantized(weight):  # Its shape is that of its packed bytes.
+            outputs, width = layer.out_features, layer.in_features
+        self.width: int = width
+        self.vocabulary: int = min(backbone.model.get_input_embeddings().weight.shape[0], outputs)
         plain = type(backbone.model.get_output_embeddings()) is nn.Linear
         if plain:
             # Centring moves every logit of a row alike, which only a direct softmax ignores.

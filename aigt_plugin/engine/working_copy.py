@@ -61,9 +61,8 @@ def working_copy(model: nn.Module, dtype: torch.dtype) -> Any:
             private.set_submodule(path, _TanhGelu())
         if dtype == torch.float32:
             for name, parameter in list(module.named_parameters(recurse=False)):
-                if parameter.dtype in (torch.float16, torch.bfloat16) and not is_quantized(
-                    parameter
-                ):
+                half = parameter.dtype in (torch.float16, torch.bfloat16)
+                if half and not is_quantized(parameter):
                     parametrize.register_parametrization(module, name, _Float32(), unsafe=True)
         elif isinstance(module, nn.Embedding):
             module.register_forward_hook(lambda module, inputs, output: output.float())

@@ -53,9 +53,8 @@ def pack_alone(states: Tensor) -> bytes:
     The first token's state is up to a hundred times the others', so it is left out of them.
     """
     channels = Quantizer.of(states[1:] if len(states) > 1 else states.new_zeros(1, states.shape[1]))
-    return torch.stack([channels.mean, channels.spread]).cpu().numpy().tobytes() + channels.pack(
-        states
-    )
+    table = torch.stack([channels.mean, channels.spread])
+    return table.cpu().numpy().tobytes() + channels.pack(states)
 
 
 def unpack_alone(payload: bytearray, tokens: int, device: torch.device) -> Tensor:

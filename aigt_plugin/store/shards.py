@@ -76,9 +76,8 @@ class Shards:
         with self._writing.open("ab") as file:
             file.write(header + _CRC.pack(zlib.crc32(header)) + payload)
             offset = file.tell() - len(payload)
-        self._add(
-            key, Entry(self._writing, offset, len(payload), crc, tokens, cut, _columns(names))
-        )
+        entry = Entry(self._writing, offset, len(payload), crc, tokens, cut, _columns(names))
+        self._add(key, entry)
 
     def _add(self, key: bytes, entry: Entry) -> None:
         self._entries[key] = (*self.entries(key), entry)

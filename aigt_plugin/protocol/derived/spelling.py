@@ -1,4 +1,4 @@
-"""Between text and one model's tokens, at the places where the two agree."""
+"""Converts between text and one model's tokens, at the places where the two agree."""
 
 from collections.abc import Sequence
 

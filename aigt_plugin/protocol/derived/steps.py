@@ -51,14 +51,14 @@ class Steps:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        found = {"paraphraser": self._paraphrase.provenance} if self._paraphrase else {}
+        models = {"paraphraser": self._paraphrase.provenance} if self._paraphrase else {}
         if writer := self.writer:
             model = {"model": writer.model.name, "revision": writer.model.revision}
-            found["generator"] = model | {"precision": writer.precision} | asdict(writer.decoding)
-        return found
+            models["generator"] = model | {"precision": writer.precision} | asdict(writer.decoding)
+        return models
 
     def prepare(self, pairs: Sequence[Pair]) -> list[Pair]:
-        """Those that have a prompt and a long enough completion."""
+        """The pairs that have a prompt and a long enough completion."""
         if prompt := self._recipe.prompt:
             pairs = list(
                 self._runs(pairs) if prompt.before_top_k_runs else self._prompted(pairs, prompt)
@@ -82,8 +82,8 @@ class Steps:
 
     def _split(self, side: Side, prompt: Prompt) -> Side:
         if words := prompt.through.get(side.facets.get("domain", "")):
-            before, found, text = side.text.partition(words)
-            return side._replace(prompt=before + found, text=text) if found else side
+            before, marker, text = side.text.partition(words)
+            return side._replace(prompt=before + marker, text=text) if marker else side
         spelling = self._written
         ids, first = spelling.ids(side.text), len(spelling.start) + (prompt.tokens or 0)
         for count in range(first, first + _NEAREST):
@@ -174,9 +174,9 @@ class Steps:
         wanted = self._recipe.cut.tokens or shorter
         longest = min(wanted, shorter)
         for count in range(longest, max(longest - _NEAREST, 1), -1):
-            found = {label: self._first(side, count) for label, side in pair.sides.items()}
-            sides = {label: side for label, side in found.items() if side}
-            if len(sides) == len(found):
+            prefixes = {label: self._first(side, count) for label, side in pair.sides.items()}
+            sides = {label: side for label, side in prefixes.items() if side}
+            if len(sides) == len(prefixes):
                 return replace(pair, sides=sides, shortened=count < wanted)
         self.dropped["reads as other tokens"] += 1
         return None
