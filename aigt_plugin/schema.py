@@ -1,11 +1,20 @@
 """The base of everything that users write by hand: settings, tasks and file headers."""
 
+import os
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from aigt_plugin.errors import AigtError
+
+
+def _as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+Source = Annotated[str, Field(min_length=1), BeforeValidator(_as_text)]
+"""A hub id or a folder."""
 
 
 class Schema(BaseModel):

@@ -10,14 +10,13 @@ import sys
 import time
 
 from aigt_plugin.corpora import Library
-from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.detectors.catalog import ONE_PASS
-from aigt_plugin.detectors.panel import Panel
+from aigt_plugin.detectors.collection import DetectorCollection
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.measures import ReportSpec, figures
 from aigt_plugin.protocol.folds import select
-from aigt_plugin.settings import Settings
 
 ROWS, TRAINING_ROWS, TOKENS = {"mage_tb7": 210, "mage_tb8": 320}, 400, 100
 REPORT = ReportSpec(measures=("auroc", "recall_at_1fpr"))
@@ -44,14 +43,14 @@ folds = [
 ]
 for group in sys.argv[1:] or GROUPS:
     resources = Resources(DEFAULT_MODEL, device="cpu")
-    panel = Panel(Settings.layered(GROUPS[group], {"max_tokens": TOKENS}), resources)
+    panel = DetectorCollection(read_settings(GROUPS[group], {"max_tokens": TOKENS}), resources)
     with resources.scratch():
         panel.fit(folds[0].stages)
     panel.score(["A text that loads the models, so that their loading is not timed."])
     began = time.process_time()
     scored = [panel.score(fold.test.texts) for fold in folds]
     rate = sum(each.n_tokens.sum() for each in scored) / (time.process_time() - began)
-    for member in panel.members:
+    for member in panel.variants:
         cells = []
         for fold, scores in zip(folds, scored, strict=True):
             values, rows = scores.machine[member.label], fold.test

@@ -24,7 +24,7 @@ from lm_eval.tasks import TaskManager
 from aigt_plugin import Scorer
 from aigt_plugin.corpora import Library, sample
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.panel import columns_of
+from aigt_plugin.detectors.collection import columns_of
 from aigt_plugin.detectors.trained.pawn.training import Trainer
 from aigt_plugin.engine import engine as engine_module
 from aigt_plugin.engine import onednn
@@ -56,8 +56,8 @@ def texts_of(task, count):
 
 def bare(scorer):
     """The engine alone, with the columns that `scorer` needs."""
-    engine = scorer.panel.resources.features(scorer.settings).engine
-    columns = columns_of(scorer.panel.members)
+    engine = scorer.collection.resources.features(scorer.settings).engine
+    columns = columns_of(scorer.collection.variants)
     return engine, lambda texts: deque(engine.run(texts, columns, progress=False), 0)
 
 

@@ -96,7 +96,7 @@ def main():
 
     def own_pass(model):
         engine = Scorer(model, detectors="log_likelihood", device="cpu", precision="float32")
-        network = engine.panel.resources.features(engine.settings).engine.networks[0]
+        network = engine.collection.resources.features(engine.settings).engine.networks[0]
 
         @torch.inference_mode()
         def logits_alone(some):

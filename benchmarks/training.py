@@ -8,17 +8,17 @@ import multiprocessing
 import resource
 import time
 
-from aigt_plugin.corpora import Library, Stage, sample
-from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.trained.pawn.kinds import new_network
+
+from aigt_plugin.corpora import Library, Stage, sample
+from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.detectors.trained.pawn.network import Weighted
 from aigt_plugin.detectors.trained.pawn.training import Trainer
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.protocol.folds import select_training
-from aigt_plugin.settings import Settings
 
-SETTINGS = Settings(training={"epochs": 1, "batch_size": 32})
+SETTINGS = read_settings({"training": {"epochs": 1, "batch_size": 32}})
 
 
 def training_rows(count):

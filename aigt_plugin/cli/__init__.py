@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from aigt_plugin.cli import cache, calibrate, detect, extract, report, submit, train
+from aigt_plugin.cli import cache, calibrate, detect, export, extract, report, submit, train
 from aigt_plugin.cli.options import WITH_SETTINGS
 from aigt_plugin.errors import AigtError
 
@@ -19,6 +19,7 @@ app.command(**WITH_SETTINGS)(detect.detect)
 app.command(**WITH_SETTINGS)(calibrate.calibrate)
 app.command(**WITH_SETTINGS)(train.train)
 app.command(**WITH_SETTINGS)(extract.extract)
+app.command(**WITH_SETTINGS)(export.export)
 app.command(**WITH_SETTINGS)(submit.submit)
 app.command()(report.report)
 app.add_typer(cache.app, name="cache")

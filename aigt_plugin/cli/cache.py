@@ -15,7 +15,7 @@ from aigt_plugin.locations import cache_dir
 app = typer.Typer(rich_markup_mode=None)
 
 # The cache folder may be one that the user keeps other things in, so only these are ever touched.
-KINDS = ("features", "heads", "encoders", "generated", "submissions", "downloads")
+KINDS = ("features", "heads", "scores", "encoders", "generated", "submissions", "downloads")
 
 
 def _entries() -> Iterator[Path]:
@@ -38,7 +38,9 @@ def _about(entry: Path) -> str:
         except OSError, ValueError:
             continue
         if stages := record.get("stages"):
-            return f"{record['backbone']}, trained on {stages[-1]['train']['file']}"
+            return (
+                f"{record['backbone'] or 'no backbone'}, trained on {stages[-1]['train']['file']}"
+            )
         if "precision" in record:
             return f"{record['backbone']}, {record['precision']}, {record['max_tokens']} tokens"
     return ""

@@ -15,7 +15,9 @@ def calibrate(
     fpr: Annotated[
         float, typer.Option(help="The false-positive rate. 0.01 needs 99 texts, and 0.05 needs 19.")
     ] = DEFAULT_FPR,
-    detector: Annotated[str, typer.Option(help="Any detector.")] = DEFAULT_DETECTOR,
+    detector: Annotated[
+        str, typer.Option(help="Any detector, or mine.py:function.")
+    ] = DEFAULT_DETECTOR,
     description: Annotated[
         str | None, typer.Option(help="What the texts are. Verdicts repeat it.")
     ] = None,
@@ -46,7 +48,7 @@ def calibrate(
     )
     made.save(output)
     print(
-        f"Wrote {output}: {detector} on {made.backbone}, from {made.texts:,} texts. "
+        f"Wrote {output}: {made.detector} on {made.backbone}, from {made.texts:,} texts. "
         f"A false-positive rate of {percent(fpr)} needs {texts_needed(fpr):,}.\n"
         f"Documents are read in windows of up to {made.window} tokens, a length that "
         f"{made.fewest:,} of the texts reach.\nWith that many, the true rate on such writing is "

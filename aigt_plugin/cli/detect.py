@@ -23,6 +23,12 @@ def detect(
         Path | None, typer.Option(help="Also write a page, which holds the texts.")
     ] = None,
     calibration: Annotated[str, typer.Option(help="A file from `aigt calibrate`.")] = "builtin",
+    detector: Annotated[
+        str | None,
+        typer.Option(
+            help="Where the calibration's detector is, if it is your own: mine.py:function."
+        ),
+    ] = None,
     fpr: Annotated[
         float | None, typer.Option(help="The false-positive rate. [default: the calibration's]")
     ] = None,
@@ -40,7 +46,7 @@ def detect(
     """
     from aigt_plugin.documents import Document, read_documents
 
-    names, settings = sources_and_settings(sources, "detector")
+    names, settings = sources_and_settings(sources)
     if html is not None:
         if html.suffix.lower() not in (".html", ".htm") or html.is_dir():
             raise AigtError(f"--html takes the page's name, which ends in .html (got {html}).")
@@ -60,7 +66,15 @@ def detect(
     from aigt_plugin.verdicts import Judge
     from aigt_plugin.verdicts.page import write_page
 
-    judge = Judge(calibration, fpr=fpr, model=model, device=device, shade=bool(html), **settings)
+    judge = Judge(
+        calibration,
+        fpr=fpr,
+        detector=detector,
+        model=model,
+        device=device,
+        shade=bool(html),
+        **settings,
+    )
     verdicts = printed(judge.judge(readable()), form, to_the_end=html is not None)
     if html is None:
         deque(verdicts, 0)

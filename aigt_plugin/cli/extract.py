@@ -5,27 +5,26 @@ from typing import Annotated
 
 import typer
 
-from aigt_plugin.cli.options import Device, Model, launched, settings_from
+from aigt_plugin.cli.options import Device, Model, Tasks, launched, settings_from
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_MODEL
+lazy from aigt_plugin.corpora import Library
+lazy from aigt_plugin.detectors.variants import reads_backbone
+lazy from aigt_plugin.harness.jobs import load_jobs
+lazy from aigt_plugin.protocol import run
 
 
 def extract(
     context: typer.Context,
-    tasks: Annotated[str, typer.Argument(help="Tasks, groups or YAML files, with commas.")],
+    tasks: Tasks,
     model: Model = DEFAULT_MODEL,
     limit: Annotated[int | None, typer.Option(min=1, help="As lm-eval's --limit.")] = None,
     device: Device = None,
 ) -> None:
     """Fill the feature store for tasks, on any number of GPUs and nodes."""
-    from aigt_plugin.corpora import Library
-    from aigt_plugin.detectors.panel import Panel, columns_of
-    from aigt_plugin.harness.jobs import load_jobs
-    from aigt_plugin.protocol import run
-
     jobs = [replace(job, limit=limit) for job in load_jobs(tasks, settings_from(context.args))]
     resources, world = launched(model, device)
-    if not any(columns_of(Panel(job.settings, resources).members) for job in jobs):
+    if not any(reads_backbone(job.settings) for job in jobs):
         raise AigtError("None of these detectors reads the feature store.")
     stores = [resources.features(job.settings).store for job in jobs]
     if not all(stores):

@@ -1,20 +1,22 @@
 """The options that several commands share, and the settings as flags."""
 
+import datetime
 import json
 import sys
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import torch
+lazy from accelerate import PartialState
 
 from aigt_plugin.errors import AigtError
+lazy from aigt_plugin.detectors import Resources
+lazy from aigt_plugin.protocol.run import World
+lazy from aigt_plugin.settings import Settings
 
-if TYPE_CHECKING:
-    from aigt_plugin.detectors import Resources
-    from aigt_plugin.protocol.run import World
-
-
+Tasks = Annotated[str, typer.Argument(help="Tasks, groups or YAML files, with commas.")]
 Model = Annotated[str, typer.Option(help="The backbone: a hub id or a folder.")]
 Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1. A GPU if there is one.")]
 
@@ -68,24 +70,23 @@ def settings_from(words: Sequence[str]) -> dict[str, Any]:
     return settings
 
 
-def sources_and_settings(
-    words: Sequence[str] | None, *also: str
-) -> tuple[list[str], dict[str, Any]]:
+def sources_and_settings(words: Sequence[str] | None) -> tuple[list[str], dict[str, Any]]:
     """For a command with any number of sources, among which the settings arrive."""
-    from aigt_plugin.settings import Settings
-
     sources, flags, remaining = [], [], iter(words or ())
     for word in remaining:
-        name = word[2:].partition("=")[0].partition(".")[0].replace("-", "_")
-        if word.startswith("-") and word != "-" and name not in {*Settings.model_fields, *also}:
-            raise AigtError(
-                f"{word} is neither an option (see --help) nor a setting. "
-                f"The settings are {', '.join(Settings.model_fields)}."
-            )
-        if word.startswith("--"):
-            flags += [word] if "=" in word else [word, *islice(remaining, 1)]
-        else:
+        if word == "-" or not word.startswith("-"):
             sources.append(word)
+            continue
+        flags += (flag := [word] if "=" in word else [word, *islice(remaining, 1)])
+        name, _, value = "=".join(flag).partition("=")
+        # A detector's parameters are checked once it is known which detector that is.
+        nested = "." in name or value.startswith("{")
+        known = nested or name[2:].replace("-", "_") in Settings.model_fields
+        if not (word.startswith("--") and known):
+            raise AigtError(
+                f"{word} is neither an option (see --help) nor a setting. The settings are "
+                f"{', '.join(Settings.model_fields)}, and each detector's, such as topk.k."
+            )
     if not sources and sys.stdin.isatty():
         raise AigtError("Name files or folders, or pipe a text in.")
     return sources or ["-"], settings_from(flags)
@@ -93,14 +94,6 @@ def sources_and_settings(
 
 def launched(model: str, device: str | None) -> tuple[Resources, World]:
     """This process's backbone, and its place among those that `accelerate launch` started."""
-    import datetime
-
-    import torch
-    from accelerate import PartialState
-
-    from aigt_plugin.detectors import Resources
-    from aigt_plugin.protocol.run import World
-
     cpu = device == "cpu" or not torch.cuda.is_available()
     state = PartialState(cpu=cpu, timeout=datetime.timedelta(weeks=52))
     if state.num_processes > 1:

@@ -12,6 +12,11 @@ from aigt_plugin.cli.options import Device, Model, launched, settings_from
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import require_writable
 from aigt_plugin.locations import DEFAULT_MODEL
+lazy from aigt_plugin.corpora import Library, read_unlabelled
+lazy from aigt_plugin.detectors.collection import DetectorCollection
+lazy from aigt_plugin.harness.jobs import load_jobs
+lazy from aigt_plugin.protocol import submission
+lazy from aigt_plugin.protocol.folds import select_training
 
 Link = Annotated[str | None, typer.Option(help="Shown on the leaderboard.")]
 
@@ -38,24 +43,19 @@ def submit(
     device: Device = None,
 ) -> None:
     """Score a leaderboard's hidden test set, and write the files to submit. Uploads nothing."""
-    from aigt_plugin.corpora import Library, read_unlabelled
-    from aigt_plugin.detectors.panel import Panel
-    from aigt_plugin.harness.jobs import load_jobs
-    from aigt_plugin.protocol import submission
-    from aigt_plugin.protocol.folds import select_training
-
-    given = settings_from(context.args)
-    if "detectors" in given:
+    settings = settings_from(context.args)
+    if "detectors" in settings:
         raise AigtError("A submission is of one detector. Name it with --detector.")
-    (job,) = load_jobs(leaderboard, given | {"detectors": [detector]})
+    (job,) = load_jobs(leaderboard, settings | {"detectors": [detector]})
     if (output / "results.json").exists():
         raise AigtError(f"{output} holds a results.json, which the leaderboard refuses.")
     require_writable(output)
     resources, world = launched(model, device)
-    panel = Panel(job.settings, resources)
-    if len(panel.members) != 1:
-        raise AigtError("A submission has one score a text: one detector, temperature and length.")
-    name = name or f"{detector}-{Path(model).name}"
+    collection = DetectorCollection(job.settings, resources)
+    if len(collection.variants) != 1:
+        raise AigtError("A submission has one score a text: one detector, and no sweep.")
+    scorer = collection.variants[0].detector
+    name = name or f"{scorer.name}-{Path(model).name}"
     described = {
         "date_released": datetime.date.today(),
         "detector_name": name,
@@ -70,23 +70,23 @@ def submit(
     library = Library()
     rows = read_unlabelled(job.spec.files["hidden" if attacks else "hidden_none"], library)
     stages = []
-    if panel.members[0].detector.learns and job.train_limit:
+    if scorer.learns and job.train_limit:
         stages = select_training(
             job.spec, library, train_limit=job.train_limit, seed=job.settings.seed
         )
     try:
-        panel.fit(stages)
+        collection.fit(stages)
     except AigtError as error:
         advice = "" if stages else " Here, --train-limit N trains on N of MAGE's rows."
         raise AigtError(f"{error}{advice}") from None
-    unscored = submission.submit(rows, panel, stages, metadata, output, world)
+    unscored = submission.submit(rows, collection, stages, metadata, output, world)
     if unscored is None:
         return
     print(f"Wrote predictions.json and metadata.json in {output}, for {len(rows):,} texts.")
     if unscored:
-        print(f"{unscored:,} texts had no score, and were given the lowest one.")
-    if panel.members[0].detector.provenance.get("unfitted"):
-        print(f"{detector} was not fitted. --train-limit N fits it on N of MAGE's rows.")
+        print(f"{unscored:,} texts had no score, and were settings the lowest one.")
+    if scorer.provenance.get("unfitted"):
+        print(f"{scorer.name} was not fitted. --train-limit N fits it on N of MAGE's rows.")
     if not attacks:
         # Each of its cells needs scores for the attacked human rows, even a cell with no attack.
         print("The leaderboard gives no figure for the clean rows alone: do not submit this.")

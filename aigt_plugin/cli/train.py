@@ -8,6 +8,13 @@ import typer
 from aigt_plugin.cli.options import Device, Model, settings_from
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_MODEL
+lazy from aigt_plugin.corpora import Library, Stage, read_labelled, sample
+lazy from aigt_plugin.detectors import Resources, read_settings
+lazy from aigt_plugin.detectors.heads import require_free
+lazy from aigt_plugin.detectors.saving import save_heads
+lazy from aigt_plugin.harness.jobs import load_jobs
+lazy from aigt_plugin.protocol import training
+lazy from aigt_plugin.protocol.folds import select_training
 
 
 def train(
@@ -20,7 +27,7 @@ def train(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The head's folder.")],
     model: Model = DEFAULT_MODEL,
-    detector: Annotated[str, typer.Option(help="pawn, pawn_plus, pawn_mpn or pawn_hsff.")] = "pawn",
+    detector: Annotated[str, typer.Option(help="Any detector that learns.")] = "pawn",
     text: Annotated[str | None, typer.Option(help="A file's column of texts.")] = None,
     label: Annotated[str | None, typer.Option(help="A file's column of labels.")] = None,
     machine_label: Annotated[
@@ -33,23 +40,18 @@ def train(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a head.")] = False,
     device: Device = None,
 ) -> None:
-    """Train a PAWN head on a frozen backbone."""
-    from aigt_plugin.corpora import Library, Stage, read_labelled, sample
-    from aigt_plugin.detectors import Resources
-    from aigt_plugin.protocol.folds import select_training
-    from aigt_plugin.protocol.heads import require_free, train_head
-    from aigt_plugin.settings import Settings
-
+    """Train a detector, and write its head."""
     given = settings_from(context.args)
     if "detectors" in given:
         raise AigtError("A head is of one detector. Name it with --detector.")
     given["detectors"] = [detector]
-    settings = Settings.layered(given)
-    require_free(output, overwrite)
+    settings = read_settings(given)
+    training.require_learner(settings)
+    require_free(output, overwrite, "--overwrite")
     resources = Resources(model, device=device, stores=True)
 
     if Path(source).suffix not in ("", ".yaml", ".yml"):
-        machine = machine_label and [each for some in machine_label for each in some.split(",")]
+        machine = machine_label and ",".join(machine_label).split(",")
         whole = read_labelled(
             source,
             text=text,
@@ -61,8 +63,6 @@ def train(
         parts = [sample(r, settings.train_limit, settings.seed) for r in (whole.train, whole.valid)]
         stages = [Stage(parts[0], parts[1])]
     else:
-        from aigt_plugin.harness.jobs import load_jobs
-
         if text or label or machine_label or document:
             raise AigtError("A task names its columns and labels in its YAML, under `files`.")
         job, *others = load_jobs(source, given)
@@ -76,13 +76,16 @@ def train(
         else:
             stages = job.folds(resources, Library(), fit=True)[0].stages
 
-    head = train_head(stages, settings, resources, licence)
-    head.save(output)
-    last = head.config.stages[-1]
-    print(
-        f"Wrote {output}: a {detector} head for {head.config.backbone}, trained on "
-        f"{last['train']['human']:,} human and {last['train']['machine']:,} machine texts "
-        f"(epoch {last['training']['kept_epoch']} of {last['training']['epochs']} kept)."
-    )
-    if last["unscored"]:
-        print(f"{last['unscored']:,} of those were empty or of one token, and were not used.")
+    for head in save_heads(training.train(stages, settings, resources), output, licence):
+        config, last = head.config, head.config.stages[-1]
+        backbone = f" for {config.backbone}" if config.backbone else ""
+        log, epoch = last.get("training", {}), ""
+        if "kept_epoch" in log:
+            epoch = f" (epoch {log['kept_epoch']} of {log['epochs']} kept)"
+        print(
+            f"Wrote {head.folder}: a {config.detector} head{backbone}, trained on "
+            f"{last['train']['human']:,} human and {last['train']['machine']:,} machine "
+            f"texts{epoch}."
+        )
+        if unscored := last.get("unscored"):
+            print(f"{unscored:,} of those were empty or of one token, and were not used.")

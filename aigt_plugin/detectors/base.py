@@ -1,82 +1,77 @@
-"""What a detector is, and the decorator that makes one from a formula."""
+"""The contract that every detector keeps, ours and anyone else's."""
 
-import hashlib
-import math
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from operator import attrgetter
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, cast
 
 import numpy as np
-from torch import Tensor
 
+from aigt_plugin.detectors.heads import Head, TrainingRecord
 from aigt_plugin.detectors.resources import Resources
-from aigt_plugin.engine import STATES, STATISTICS, TokenStats
+from aigt_plugin.detectors.training_data import Labelled, Stage
+from aigt_plugin.engine import STATES, TokenStats
+from aigt_plugin.engine.statistics import Statistic, statistic_named
 from aigt_plugin.errors import AigtError
+from aigt_plugin.schema import Schema
 from aigt_plugin.settings import Settings
-
-
-class Labelled(Protocol):
-    """Rows to learn from. A label of 1 is machine."""
-
-    @property
-    def texts(self) -> Sequence[str]: ...
-    @property
-    def labels(self) -> np.ndarray: ...
-    @property
-    def contents(self) -> np.ndarray: ...
-    @property
-    def facets(self) -> Any: ...
-    @property
-    def provenance(self) -> dict[str, Any]: ...
-    @property
-    def normalized(self) -> Self: ...
-    def take(self, indices: Any) -> Labelled: ...
-
-
-class Stage(Protocol):
-    """One round of training. A later stage goes on from the one before."""
-
-    @property
-    def train(self) -> Labelled: ...
-    @property
-    def valid(self) -> Labelled: ...
-    @property
-    def epochs(self) -> int | None: ...
-    @property
-    def normalized(self) -> Self: ...
-
-
-R = TypeVar("R", bound=Labelled | Stage)
+from aigt_plugin.store import Features
 
 
 class Unavailable(AigtError):
     """The detector cannot run here. If the user did not name it, it is left out with a note."""
 
 
-class Detector(ABC):
-    """Making one is cheap and checks its settings; models are loaded in `fit` or `score`.
+class Decomposition(NamedTuple):
+    """Says that a published score is `term - slope * base`, so a report can plot the two apart."""
 
+    base: str
+    """The name of the detector whose score is the base."""
+    base_title: str
+    term_title: str
+    slope: Callable[[Mapping[str, Any]], float]
+    """From the settings, as JSON."""
+
+
+class Detector(ABC):
+    """A detector at one value of each setting. Making one is cheap: models are loaded later.
+
+    Before it scores, it gets one call of `fit`, or of `load` if the user gave it a head.
     Scores are the published statistic with its published sign, and NaN where there is none.
     """
 
-    name: ClassVar[str]
-    machine_is: ClassVar[Literal["low", "high"]] = "high"
-    natural_threshold: ClassVar[float | None] = None
-    stepped: ClassVar[bool] = False
+    name: str
+    machine_is: Literal["low", "high"] = "high"
+    natural_threshold: float | None = None
+    stepped = False
     """Whether a tiny change of a logit can make its score jump. Needing `rank` implies it."""
-
     normalizes = False
     """Whether it reads normalised text. The setting `normalize` overrides this."""
+    decomposition: ClassVar[Decomposition | None] = None
+
+    config_class: ClassVar[type[Schema] | None] = None
+    """Its parameters. An instance has their values as `self.config`."""
+    config_name: ClassVar[str | None] = None
+    """The setting that holds them, if that is not `name`."""
+    config_is_recipe: ClassVar[bool] = False
+    """Whether their defaults are a paper's, so that a result with others gets a caveat."""
+    config_is_for_training: ClassVar[bool] = False
+    """Whether only training reads them, so that a head need not restore them."""
+
     learns = False
     """Whether `fit` reads training rows, when there are some."""
     must_be_trained = False
-    """Whether it is nothing without them, as it has no saved form."""
-    has_epochs = False
-    """Whether it reads their features once an epoch, which a run's plan must allow time for."""
+    """Whether it needs either those rows or a head."""
+    fine_tunes = False
+    """Whether `fit` can go on from what `load` read, as the setting `init_head` asks."""
+    built_in_head: ClassVar[Path | None] = None
+    """The head to use when there is no other, and nothing to train on."""
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self.settings, self.resources = settings, resources
+        if self.config_class is not None:
+            self.config: Any = settings.value_of(self.section())
         if settings.normalize is not None:
             self.normalizes = settings.normalize
         self.provenance: dict[str, Any] = {}
@@ -85,8 +80,62 @@ class Detector(ABC):
         """For each model that was trained elsewhere, the facet values that it was trained on."""
         self.seen_texts = np.empty(0, np.uint64)
         """The content hashes of some texts that those models were trained on."""
+        self.given_heads: list[Head] = []
+        """The heads that the user gave it to use frozen."""
+        self.init_head: Head | None = None
+        self.training_logs: list[dict[str, Any]] = []
+        """For each stage, whatever `fit` wants a saved head to record."""
+        self.training_record: TrainingRecord | None = None
+        """What it was fitted on in this run."""
 
-    def reading(self, rows: R) -> R:
+    @classmethod
+    def section(cls) -> str:
+        """The name of the setting that holds its parameters."""
+        return cls.config_name or cls.name
+
+    @classmethod
+    def implementation(cls) -> Any:
+        """The class or function that its author wrote."""
+        return cls
+
+    @classmethod
+    def statistics(cls) -> dict[str, Statistic]:
+        """The statistics that it needs of the backbone, by name."""
+        return {}
+
+    @classmethod
+    def parameter_paths(cls) -> list[str]:
+        """The settings of its statistics, then its own parameters. Any of them can be swept."""
+        paths = [statistic.setting for statistic in cls.statistics().values() if statistic.setting]
+        if cls.config_class is not None:
+            paths += [f"{cls.section()}.{name}" for name in cls.config_class.model_fields]
+        return list(dict.fromkeys(paths))
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """What it needs of the backbone, under the names that the engine and the store use."""
+        return frozenset()
+
+    def fit(self, stages: Sequence[Stage]) -> None:  # noqa: B027
+        """Get ready to score. `stages` is empty when there is nothing to learn from."""
+
+    def save(self, folder: Path) -> None:
+        """Write what `fit` has learnt into `folder`, which is empty."""
+        raise AigtError(f"{self.name} cannot be saved: its class needs the methods save and load.")
+
+    def load(self, folder: Path) -> None:
+        """Get ready to score from the files that `save` wrote."""
+        raise AigtError(f"{self.name} takes no head: its class needs the methods save and load.")
+
+    def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
+        """The stages whose rows `fit` will read: none that it has a stored result for."""
+        return stages
+
+    def epochs(self, stage: Stage) -> int:
+        """How often it trains a network through a stage's features, for the estimate of time."""
+        return 0
+
+    def reading[R: Labelled | Stage](self, rows: R) -> R:
         """Rows, or a stage, as this detector reads them."""
         return cast(R, rows.normalized) if self.normalizes else rows
 
@@ -97,106 +146,68 @@ class Detector(ABC):
     def has_seen(self, rows: Labelled) -> bool:
         """Whether a model that was trained elsewhere is known to have had one of these texts."""
         versions = [rows, self.reading(rows)]
-        return any(np.isin(self.seen_texts, each.contents).any() for each in versions)
-
-    def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
-        """The stages whose rows `fit` will read: none that it has a stored result for."""
-        return stages
-
-    def fit(self, stages: Sequence[Stage]) -> None:  # noqa: B027
-        """Called once before scoring. `stages` is empty when there is nothing to learn from."""
+        return any(np.isin(self.seen_texts, version.contents).any() for version in versions)
 
 
 class TokenDetector(Detector):
-    """Reads the backbone's record of a text, which it shares with all others of its kind."""
+    """A detector that reads the backbone's record of a text, which all such detectors share."""
 
-    needs: tuple[str, ...]
+    needs: Sequence[str]
+    """The names of statistics and states."""
+    weighs_tokens = False
+    """Whether `score_tokens` gives weights, which average 1, and not evidence."""
+
+    @classmethod
+    def statistics(cls) -> dict[str, Statistic]:
+        return cls._statistics_among(getattr(cls, "needs", ()))
+
+    @classmethod
+    def _statistics_among(cls, needs: Sequence[str]) -> dict[str, Statistic]:
+        module = getattr(sys.modules.get(cls.__module__), "__dict__", {})
+        namespace = getattr(cls.implementation(), "__globals__", module)
+        return {name: statistic_named(name, namespace) for name in needs if name not in STATES}
 
     @property
     def columns(self) -> frozenset[str]:
-        return frozenset(_column(name, self.settings) for name in self.needs)
+        statistics = self._statistics_among(self.needs).values()
+        columns = [statistic.column(self.settings.value_of) for statistic in statistics]
+        return frozenset(columns).union(name for name in self.needs if name in STATES)
+
+    @property
+    def features(self) -> Features:
+        return self.resources.features(self.settings)
+
+    def records(self, texts: Sequence[str]) -> Iterator[tuple[int, TokenStats]]:
+        """The index and record of each text that has a scored token, in no fixed order."""
+        columns = self.columns
+        for index, record in self.features.stream(texts, columns):
+            if len(record):
+                yield index, record.only(columns)
 
     @abstractmethod
     def score(self, records: Sequence[TokenStats], texts: Sequence[str]) -> Iterable[float]:
-        """Each record has at least one scored token."""
+        """A score for each record, all of which have at least one scored token."""
+
+    def score_tokens(self, record: TokenStats) -> Sequence[float] | None:
+        """A value for each scored token, if the detector has such values."""
+        return None
 
 
 class TextDetector(Detector):
-    """Reads the texts for itself."""
+    """A detector that reads the texts for itself."""
 
     @abstractmethod
     def score(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each text's score, the count of tokens that it rests on, and whether it was cut."""
 
 
-Formula = Callable[[TokenStats, Settings], Tensor | float | None]
+class RowDetector(Detector):
+    """A detector that has scores for a task's rows by their ids, and so for no other text."""
 
+    @abstractmethod
+    def score(self, rows: Any) -> np.ndarray:
+        """Each row's score."""
 
-def detector(
-    *,
-    machine_is: Literal["low", "high"],
-    needs: Sequence[str],
-    threshold: float | None = None,
-    stepped: bool = False,
-) -> Callable[[Formula], type[TokenDetector]]:
-    """Turn a function of one text's statistics into a detector of the function's name.
-
-    The function returns None for a text that has no score. `threshold` is the natural one.
-    """
-
-    def build(formula: Formula) -> type[TokenDetector]:
-        def score(self: TokenDetector, records: Sequence[TokenStats], texts: Any) -> list[float]:
-            columns = self.columns
-            values = (formula(record.only(columns), self.settings) for record in records)
-            return [math.nan if value is None else float(value) for value in values]
-
-        members = {
-            "name": formula.__name__,
-            "machine_is": machine_is,
-            "natural_threshold": threshold,
-            "needs": tuple(needs),
-            "stepped": stepped,
-            "score": score,
-            "__doc__": formula.__doc__,
-            "__module__": formula.__module__,
-        }
-        return type(formula.__name__, (TokenDetector,), members)
-
-    return build
-
-
-def require_both_classes(labels: np.ndarray, what: str) -> None:
-    machine = int(np.sum(labels))
-    if machine in (0, len(labels)):
-        raise AigtError(
-            f"{what} needs both human and machine texts, and has {len(labels) - machine:,} human "
-            f"and {machine:,} machine."
-        )
-
-
-def counted(rows: Labelled) -> dict[str, Any]:
-    """The rows' provenance, with the size of each class."""
-    machine = int(np.count_nonzero(rows.labels))
-    return {**rows.provenance, "human": len(rows.labels) - machine, "machine": machine}
-
-
-def class_weights(labels: np.ndarray) -> np.ndarray:
-    """By label, the weights that make both classes count alike and average 1 over the rows."""
-    return len(labels) / (2 * np.bincount(labels, minlength=2))
-
-
-def stage_digest(stage: Stage, max_tokens: int) -> str:
-    """Of all that training reads."""
-    digest = hashlib.sha256(repr([stage.epochs, len(stage.train.labels), max_tokens]).encode())
-    for rows in (stage.train, stage.valid):
-        digest.update(rows.labels.astype(np.int8).tobytes() + rows.contents.astype("<u8").tobytes())
-    return digest.hexdigest()
-
-
-def _column(name: str, settings: Settings) -> str:
-    if name in STATES:
-        return name
-    if name not in STATISTICS:
-        raise AigtError(f"Unknown statistic {name!r}; the valid ones are {', '.join(STATISTICS)}.")
-    setting = STATISTICS[name].setting
-    return name if setting is None else f"{name}@{attrgetter(setting)(settings)}"
+    @abstractmethod
+    def check_rows(self, test: Any, valid: Any | None) -> bool:
+        """Refuse rows that it has no entry for. Returns whether it covers the validation rows."""

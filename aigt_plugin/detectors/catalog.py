@@ -1,11 +1,21 @@
-"""Every detector by name: this package's, and those that other packages declare."""
+"""Finds the detector that a user names: ours, an entry point, a file, a module or an object."""
 
+import hashlib
+import importlib.util
+import inspect
+import os
+import re
+import sys
+import traceback
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from aigt_plugin.detectors.base import Detector
+from aigt_plugin.detectors.scores_file import ScoresFile
 from aigt_plugin.errors import AigtError
-from aigt_plugin.settings import Settings
 
 ENTRY_POINT_GROUP = "aigt_plugin.detectors"
 
@@ -40,33 +50,130 @@ BUILT_IN = ONE_PASS | {
     "encoder": "trained.encoder:Encoder",
     "ngram": "trained.ngram:Ngram",
 }
+GROUPS = {"all": (*ONE_PASS, "pawn")}
+
+_FILE_MODULE = "aigt_user_"
+_CODE = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>\w+)")
+_TABLE = re.compile(r".+\.(csv|tsv|jsonl|ndjson|json|parquet|xlsx)", re.IGNORECASE)
 
 
 def detector_names() -> list[str]:
+    """The detectors that are installed, and so can go by a name alone."""
     return list(BUILT_IN | _added())
 
 
-def named_in(settings: Settings) -> list[str]:
-    """Each detector that `settings` asks for, once."""
-    groups = ([*ONE_PASS, "pawn"] if name == "all" else [name] for name in settings.detectors)
-    return list(dict.fromkeys(name for group in groups for name in group))
+def is_built_in(kind: type[Detector]) -> bool:
+    return kind.name in BUILT_IN and kind is detector_class(kind.name)
 
 
-def detector_class(name: str) -> type[Detector]:
-    """Imports only the detector that is asked for. No other package can take one of our names."""
-    if name in BUILT_IN:
-        point = EntryPoint(name, f"{__package__}.{BUILT_IN[name]}", ENTRY_POINT_GROUP)
-    elif name in _added():
-        point = _added()[name]
-    else:
-        valid = ", ".join(detector_names())
-        raise AigtError(f"Unknown detector {name!r}; the valid ones are {valid}.")
-    found = point.load()
-    if not (isinstance(found, type) and issubclass(found, Detector)):
+def key_safe(text: str) -> str:
+    """`text` without the marks at which lm-eval and the report split a metric's key."""
+    return re.sub(r"[,/:@|\\]|_(?=stderr)", "-", text)
+
+
+def detector_class(reference: Any) -> type[Detector]:
+    """The detector that a user named. Never pass this a name that was read from a stored file."""
+    if isinstance(reference, os.PathLike):
+        reference = os.fspath(reference)
+    if not isinstance(reference, str):
+        return _checked(reference, f"{getattr(reference, '__name__', reference)!s:.80}")
+    if reference in BUILT_IN:  # No other package can take one of our names.
+        return EntryPoint(reference, f"{__package__}.{BUILT_IN[reference]}", "").load()
+    if point := _added().get(reference):
+        return _checked(point.load(), f"The entry point {point.value}")
+    if code := _CODE.fullmatch(reference):
+        return _checked(load_object(code["place"], code["name"]), reference)
+    if _TABLE.fullmatch(reference):
+        path = Path(reference).expanduser().resolve()
+        return _checked(_scores_file(path, key_safe(Path(reference).stem)), reference)
+    raise AigtError(
+        f"Unknown detector {reference!r}; the valid ones are {', '.join(detector_names())}. "
+        "Name your own as mine.py:function, package.module:function or scores.csv."
+    )
+
+
+def relative_to(reference: Any, folder: Path) -> Any:
+    """A reference from a task's YAML in `folder`, as it is written from the working folder."""
+    if isinstance(reference, str):
+        code = _CODE.fullmatch(reference)
+        file = code["place"] if code else reference
+        if (file.endswith(".py") or _TABLE.fullmatch(file)) and (folder / file).is_file():
+            return str(folder / reference)
+    return reference
+
+
+def file_reference(kind: type[Detector]) -> str | None:
+    """The reference by which another process finds a detector that was named by its file."""
+    if kind.__module__.startswith(_FILE_MODULE):
+        module = sys.modules[kind.__module__]
+        names = (name for name, value in vars(module).items() if value is kind)
+        return next((f"{module.__file__}:{name}" for name in names), None)
+    return None
+
+
+def load_object(place: str, name: str) -> Any:
+    """The object `name` of a Python file or a module."""
+    try:
+        module = _load_file(place) if place.endswith(".py") else importlib.import_module(place)
+    except AigtError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if Path(frame.filename).name == Path(place).name]
+        where = f"{place}, line {lines[-1]}" if lines else f"Cannot import {place}"
+        hint = f" For the file, write {place}.py:{name}." if Path(f"{place}.py").is_file() else ""
+        raise AigtError(f"{where}: {type(error).__name__}: {error}.{hint}") from error
+    if not hasattr(module, name):
+        names = [k for k, v in vars(module).items() if _is_detector(v) and hasattr(v, "name")]
+        raise AigtError(f"{place} has no {name!r}. Its detectors: {', '.join(names) or 'none'}.")
+    return getattr(module, name)
+
+
+def _load_file(place: str) -> ModuleType:
+    """A file runs once a process, and again after it is edited."""
+    path = Path(place).expanduser().resolve()
+    if not path.is_file():
+        raise AigtError(f"There is no Python file at {path}.")
+    source = path.read_bytes()
+    name = _FILE_MODULE + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None
+        if str(path.parent) not in sys.path:  # It may import the files beside it.
+            sys.path.append(str(path.parent))
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            # Cached bytecode would miss an edit within the same second.
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _is_detector(value: Any) -> bool:
+    return isinstance(value, type) and issubclass(value, Detector)
+
+
+def _checked(kind: Any, origin: str) -> type[Detector]:
+    if not _is_detector(kind):
         raise AigtError(
-            f"The entry point {point.value} is not a detector: decorate it with @detector."
+            f"{origin} is not a detector: decorate a function with @detector or @text_detector, "
+            "or give a class that derives from TokenDetector or TextDetector."
         )
-    return found
+    name = getattr(kind, "name", None)
+    if not isinstance(name, str) or not name or name != key_safe(name):
+        raise AigtError(f"{origin} needs a `name` without , / : @ | or _stderr (got {name!r}).")
+    if inspect.isabstract(kind):
+        raise AigtError(f"{origin} lacks the method {min(kind.__abstractmethods__)}.")
+    if kind.machine_is not in ("high", "low"):
+        raise AigtError(f"{origin}: machine_is is 'high' or 'low', not {kind.machine_is!r}.")
+    if name in BUILT_IN | GROUPS and not is_built_in(kind):
+        raise AigtError(f"{origin} has the name of the built-in detector {name}. Rename it.")
+    return kind
+
+
+_scores_file = cache(ScoresFile.at)
 
 
 @cache

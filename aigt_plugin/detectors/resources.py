@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,15 +26,6 @@ def stamp(name: str | PathLike[str]) -> Hashable:
     """Names a model, and changes when its folder is written to."""
     files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
     return (fspath(name), *((file.resolve(), file.stat().st_mtime_ns) for file in files))
-
-
-def _precision(settings: Settings) -> str:
-    """No narrower type keeps a stepped score within the drift that `auto` promises."""
-    from aigt_plugin.detectors.catalog import detector_class, named_in
-
-    kinds = map(detector_class, named_in(settings))
-    stepped = any(kind.stepped or "rank" in getattr(kind, "needs", ()) for kind in kinds)
-    return "float32" if stepped and settings.precision == "auto" else settings.precision
 
 
 class Resources:
@@ -87,6 +78,18 @@ class Resources:
         """Another causal model, on the backbone's device."""
         return self.shared(stamp(name), lambda: Backbone.load(name, device=self.device))
 
+    def for_model(self, name: str) -> Resources:
+        """Resources whose backbone is the other causal model `name`."""
+        return self.shared(
+            ("resources", stamp(name)),
+            lambda: Resources(self.language_model(name), stores=self._stores),
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts with nothing loaded but what the caller gave."""
+        make = partial(Resources, device=self._device, stores=self._stores)
+        return make, (self._model, self._tokenizer)
+
     def cache(self, settings: Settings) -> Path | None:
         """The folder in which to keep things, or None when nothing may be written."""
         enabled = settings.store.enabled
@@ -97,7 +100,7 @@ class Resources:
         backbone = self.language_model(model) if model else self.backbone
         paired = settings.second_model if model is None else None
         second = self.language_model(paired) if paired else None
-        precision, max_tokens = _precision(settings), settings.max_tokens
+        precision, max_tokens = settings.engine_precision, settings.max_tokens
         key = (backbone, second, precision, max_tokens)
         engine = self.shared(
             ("engine", key),

@@ -1,13 +1,20 @@
 """Every number that is taken from a next-token distribution, each defined once."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from ast import literal_eval
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from aigt_plugin.code_version import code_digest
+from aigt_plugin.engine.token_stats import STATES, TokenStats
+from aigt_plugin.errors import AigtError
+
 _GROUP = 32
+_RECORD_FIELDS = [field.name for field in fields(TokenStats)]
 
 
 class Tile:
@@ -78,54 +85,138 @@ class Tile:
         return Tile(self.logits[:, :width], self.read, self.target)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Statistic:
     compute: Callable[..., Tensor]
     setting: str | None
     pair: bool
+    stepped: bool
+    """Whether half precision may move it far. Nothing is known of a user's statistic."""
+
+    @property
+    def name(self) -> str:
+        return self.compute.__name__
+
+    def column(self, value_of: Callable[[str], Any]) -> str:
+        """Its name in the engine and the store: `<name>[#<code's digest>][@<setting's value>]`."""
+        column = self.name
+        if STATISTICS.get(column) is not self:
+            column += f"#{code_digest(self.compute)}"
+            _USER_COLUMNS[column] = self
+        if self.setting is None:
+            return column
+        try:
+            value = value_of(self.setting)
+        except AttributeError:
+            value = None
+        if type(value) not in (int, float):
+            raise AigtError(f"{self.name} needs a number as the setting {self.setting}.")
+        return f"{column}@{value}"
 
 
 STATISTICS: dict[str, Statistic] = {}
+"""The built-in statistics, by name."""
+_USER_STATISTICS: dict[Callable[..., Tensor], Statistic] = {}
+_USER_COLUMNS: dict[str, Statistic] = {}
 
 
-def statistic(
+def statistic[F: Callable[..., Tensor]](
     setting: str | None = None, pair: bool = False
-) -> Callable[[Callable[..., Tensor]], Callable[..., Tensor]]:
+) -> Callable[[F], F]:
     """Register a function from a `Tile` to one number a row, under the function's name.
 
-    With `setting`, it also gets that setting's value, and its column is `<name>@<value>`.
-    With `pair`, it gets the backbone's tile and the second model's, cut to one width.
+    With `setting`, it also gets that setting's value. With `pair`, it gets the backbone's tile and
+    the second model's, cut to one width.
     """
+    if callable(setting):
+        raise AigtError("Write @statistic(), with the brackets.")
 
-    def register(compute: Callable[..., Tensor]) -> Callable[..., Tensor]:
-        STATISTICS[compute.__name__] = Statistic(compute, setting, pair)
+    def decorate(compute: F) -> F:
+        name = compute.__name__
+        if compute.__module__ == __name__:
+            STATISTICS[name] = Statistic(compute, setting, pair, stepped=name == "rank")
+        elif name in (*STATISTICS, *STATES) or hasattr(TokenStats, name) or name in _RECORD_FIELDS:
+            raise AigtError(f"{name} is the name of a built-in statistic. Rename yours.")
+        else:
+            register(Statistic(compute, setting, pair, stepped=True))
         return compute
 
-    return register
+    return decorate
+
+
+def register(statistic: Statistic) -> None:
+    if statistic.name not in STATISTICS:
+        _USER_STATISTICS[statistic.compute] = statistic
+
+
+def statistic_named(name: str, namespace: Mapping[str, Any]) -> Statistic:
+    """A built-in statistic, the one in a detector's own `namespace`, or the only one so named."""
+    if name in STATISTICS:
+        return STATISTICS[name]
+    named = [statistic for statistic in _USER_STATISTICS.values() if statistic.name == name]
+    for statistic in named:
+        if statistic.compute is namespace.get(name):
+            return statistic
+    if not named:
+        raise AigtError(
+            f"Unknown statistic {name!r}; the valid ones are {', '.join([*STATISTICS, *STATES])}, "
+            "and any function with @statistic()."
+        )
+    if len({(s.compute.__module__, s.compute.__qualname__) for s in named}) > 1:
+        raise AigtError(f"Several statistics are called {name}. Import yours beside its detector.")
+    return named[-1]
+
+
+def _statistic_of(column: str) -> Statistic | None:
+    name = column.partition("@")[0]
+    return STATISTICS.get(name) or _USER_COLUMNS.get(name)
 
 
 def is_pair(column: str) -> bool:
-    known = STATISTICS.get(column.partition("@")[0])
+    known = _statistic_of(column)
     return known is not None and known.pair
+
+
+def is_users(column: str) -> bool:
+    return "#" in column
 
 
 def reducer(columns: Sequence[str]) -> Callable[..., Tensor]:
     """A function from (read, target, logits[, second logits]) to [len(columns), rows]."""
     steps = []
     for column in columns:
-        name, _, value = column.partition("@")
-        parameters = () if not value else (int(value) if value.isdigit() else float(value),)
-        steps.append((STATISTICS[name].compute, STATISTICS[name].pair, parameters))
+        known, value = _statistic_of(column), column.partition("@")[2]
+        assert known is not None
+        compute = partial(_checked, known) if is_users(column) else known.compute
+        steps.append((compute, known.pair, [literal_eval(value)] if value else []))
 
     def reduce(read: Tensor, target: Tensor, *logits: Tensor) -> Tensor:
-        tiles = [Tile(each, read, target) for each in logits]
-        width = min([each.shape[-1] for each in logits])
+        tiles = [Tile(values, read, target) for values in logits]
+        width = min([values.shape[-1] for values in logits])
         both = [tile.narrowed(width) for tile in tiles]
         values = [compute(*(both if pair else tiles[:1]), *rest) for compute, pair, rest in steps]
         # This is NaN where a logit is. A rank is a count, and would be 1 there.
         return torch.stack(values) + 0 * tiles[0].peak
 
     return reduce
+
+
+def _checked(statistic: Statistic, *arguments: Any) -> Tensor:
+    """A user's statistic, on copies: a change in place must not reach the other statistics."""
+    count = 1 + statistic.pair
+    tiles = arguments[:count]
+    copies = [Tile(tile.logits.clone(), tile.read.clone(), tile.target.clone()) for tile in tiles]
+    values, logits = statistic.compute(*copies, *arguments[count:]), tiles[0].logits
+    if not isinstance(values, Tensor) or values.shape != logits.shape[:1]:
+        got = f"shape {list(values.shape)}" if isinstance(values, Tensor) else f"{values!r:.60}"
+        raise AigtError(
+            f"The statistic {statistic.name} must give a tensor with one number for each position. "
+            f"For {len(logits)} positions it gave {got}."
+        )
+    values = values.to(logits)
+    if not values.isfinite().all() and all(tile.peak.isfinite().all() for tile in tiles):
+        raise AigtError(f"The statistic {statistic.name} gave a number that is not finite.")
+    return values
 
 
 @statistic()

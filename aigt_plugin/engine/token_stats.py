@@ -40,7 +40,8 @@ class TokenStats:
 
     def only(self, columns: Iterable[str]) -> TokenStats:
         """Just these columns, each under its bare name: `log_temp_norm@0.8` loses its `@0.8`."""
-        return replace(self, columns={c.partition("@")[0]: self.columns[c] for c in columns})
+        bare = {c.partition("@")[0].partition("#")[0]: self.columns[c] for c in columns}
+        return replace(self, columns=bare)
 
     def window(self, start: int, stop: int | None = None) -> TokenStats:
         """Tokens `start` to `stop`, with the statistics that they had in their full context."""

@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from aigt_plugin.detectors import Resources, detector_class
+from aigt_plugin.detectors import Detector, Resources, detector_class, read_settings
+from aigt_plugin.detectors.catalog import file_reference
 from aigt_plugin.detectors.resources import stamp
 from aigt_plugin.engine.snapshot import Snapshot
 from aigt_plugin.errors import AigtError
@@ -23,8 +24,8 @@ from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.measures import MEASURES, ReportSpec, figures
 from aigt_plugin.protocol.inputs import checked_labels, checked_texts
 from aigt_plugin.scorer import Scorer, listed
-from aigt_plugin.settings import Settings
 
+ANY_DETECTOR = "detector"
 _NO_LABEL = -1
 _PARTLY_LABELLED = "Give references with every batch of texts, or with none."
 _INPUTS = """
@@ -47,7 +48,8 @@ _loaded: weakref.WeakValueDictionary[Any, Resources] = weakref.WeakValueDictiona
 
 
 class DetectorMetric(evaluate.Metric):
-    detector: str
+    detector: type[Detector] | None
+    """None for `aigt/detector`, which is given one as the keyword `detector`."""
     _resources: Resources
     _snapshot: Snapshot | None = None
 
@@ -56,6 +58,10 @@ class DetectorMetric(evaluate.Metric):
         if (name := given.get("config_name")) not in (None, "default"):
             # Other metrics take their model in this place, and ours would run on GPT-2 instead.
             raise AigtError(f"This metric has no configurations. For a model: model_id={name!r}.")
+        if self.detector is None:
+            if "detector" not in given:
+                raise AigtError(f'Say which: evaluate.load("aigt/{ANY_DETECTOR}", detector=mine).')
+            self.__class__ = for_detector(given.pop("detector"))
         hosts = {*inspect.signature(evaluate.EvaluationModule).parameters, "hash"} - {"seed"}
         self._defaults = {name: given.pop(name) for name in given.keys() - hosts}
         # Otherwise `evaluate` spools the texts to a file, which an interruption leaves behind.
@@ -68,12 +74,18 @@ class DetectorMetric(evaluate.Metric):
                 "This metric holds added texts. Copy it before adding, or compute first."
             )
         own = ("_resources", "_snapshot", "add", "add_batch", "compute")
-        return _blank, (self.detector,), {k: v for k, v in vars(self).items() if k not in own}
+        reference = file_reference(self._kind) or self._kind
+        return _blank, (reference,), {k: v for k, v in vars(self).items() if k not in own}
+
+    @property
+    def _kind(self) -> type[Detector]:
+        assert self.detector is not None
+        return self.detector
 
     def _info(self) -> evaluate.MetricInfo:
         features = {"predictions": "large_string", "references": "int8"}
         return evaluate.MetricInfo(
-            description=(detector_class(self.detector).__doc__ or self.detector).strip(),
+            description=(self._kind.__doc__ or self._kind.name).strip(),
             citation="",
             inputs_description=_INPUTS,
             features=datasets.Features({k: datasets.Value(v) for k, v in features.items()}),
@@ -124,17 +136,18 @@ class DetectorMetric(evaluate.Metric):
             for name in ("tokenizer", "device", "train_texts", "train_labels")
         )
         if "detectors" in defaults | given:
-            raise AigtError(f"This metric is {self.detector}. For several detectors, use Scorer.")
-        settings = Settings.layered(defaults, given, {"detectors": [self.detector]})
+            raise AigtError(f"This metric is {self._kind.name}. For several, use Scorer.")
+        named = {"detectors": [self._kind]}
+        settings = read_settings(defaults, given, named)
         if settings.threshold != "natural":
             raise AigtError("A threshold is fitted on validation rows, which only a task has.")
         measures = (*ReportSpec().measures, "recall_at_5fpr", "recall_at_1fpr", *settings.measures)
         report = ReportSpec.parse({"measures": measures}, "measures")
         self._resources = self._resources_for(model_id, tokenizer, device)
-        scorer = Scorer(self._resources, **settings.model_dump(exclude_unset=True))
+        scorer = Scorer(self._resources, **settings.as_json(exclude_unset=True) | named)
         if train_texts is not None or train_labels is not None:
             scorer.fit(train_texts, train_labels)
-        _ = scorer.panel
+        _ = scorer.collection
         return scorer, report
 
     def _resources_for(self, model: Any, tokenizer: Any, device: Any) -> Resources:
@@ -163,36 +176,37 @@ class DetectorMetric(evaluate.Metric):
         scorer, report = prepare()
         scores = scorer.measure(predictions)
         out: dict[str, Any] = {}
-        for member in scorer.panel.members:
-            values, variant = (
-                scores.machine[member.label],
-                member.label[len(member.detector.name) :],
-            )
-            own: dict[str, Any] = {
-                "scores": listed(member.sign * values),
+        for variant in scorer.collection.variants:
+            values = scores.machine[variant.label]
+            outputs: dict[str, Any] = {
+                "scores": listed(variant.sign * values),
                 "machine_scores": listed(values),
             }
             if labelled.any():
-                found = figures(labels, values, pd.DataFrame(), member.natural_threshold, report)
-                own |= {key: each.value for key, each in found.estimates.items() if key in MEASURES}
-            out |= {key + variant: value for key, value in own.items()}
+                measured = figures(
+                    labels, values, pd.DataFrame(), variant.natural_threshold, report
+                )
+                outputs |= {k: v.value for k, v in measured.estimates.items() if k in MEASURES}
+            suffix = variant.label.removeprefix(variant.detector.name)
+            out |= {key + suffix: value for key, value in outputs.items()}
         provenance = scorer.provenance | {"texts_cut": int(scores.cut.sum())}
         return out | {"n_tokens": scores.n_tokens.tolist(), "provenance": provenance}
 
 
-def for_detector(name: str) -> type[DetectorMetric]:
+def for_detector(reference: Any) -> type[DetectorMetric]:
     """The metric class of a detector. `evaluate` takes the metric's name from the class's."""
-    detector_class(name)
-    return type(name, (DetectorMetric,), {"detector": name})
+    kind = None if reference == ANY_DETECTOR else detector_class(reference)
+    return type(kind.name if kind else ANY_DETECTOR, (DetectorMetric,), {"detector": kind})
 
 
-def _blank(name: str) -> DetectorMetric:
-    return object.__new__(for_detector(name))
+def _blank(reference: Any) -> DetectorMetric:
+    return object.__new__(for_detector(reference))
 
 
-def module_for(name: str) -> str:
+def module_for(reference: str) -> str:
     """The name of a module that holds that class alone, which is what `evaluate` imports."""
-    module = ModuleType(f"{__name__}_{name}")
-    module.Metric = for_detector(name)  # type: ignore[attr-defined]
+    metric = for_detector(reference)
+    module = ModuleType(f"{__name__}_{metric.__name__}")
+    module.Metric = metric  # type: ignore[attr-defined]
     sys.modules[module.__name__] = module
     return module.__name__

@@ -57,7 +57,8 @@ def load_our_metrics(loading: ModuleType) -> None:
     def factory(original: Callable[..., Any], path: Any, *args: Any, **kwargs: Any) -> Any:
         # `evaluate` looks on the disk alone for a longer path, and for a script.
         on_hub = isinstance(path, str) and path.count("/") == 1 and not path.endswith(".py")
-        if not on_hub or not path.lower().startswith(NAMESPACE):
+        names_a_file = isinstance(path, str) and ".py:" in path
+        if not (on_hub or names_a_file) or not path.lower().startswith(NAMESPACE):
             return original(path, *args, **kwargs)
         from aigt_plugin.harness.metric import module_for
 

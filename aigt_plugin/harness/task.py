@@ -17,11 +17,11 @@ from lm_eval.config.task import TaskConfig
 from lm_eval.tasks._yaml_loader import load_yaml
 
 from aigt_plugin.corpora import Library
+from aigt_plugin.detectors.configuration import from_folder, read_settings
 from aigt_plugin.errors import AigtError
 from aigt_plugin.harness import patches, table
 from aigt_plugin.locations import bundled
 from aigt_plugin.measures import MEASURES
-from aigt_plugin.protocol.folds import select
 from aigt_plugin.protocol.outcome import Outcome
 from aigt_plugin.protocol.run import Job
 from aigt_plugin.protocol.samples import Samples
@@ -63,13 +63,16 @@ class DetectionTask(ConfigurableTask):
         elif source.is_file() and not _states_published(source):
             own.pop("published", None)
         spec = TaskSpec.parse(own, origin)
-        Settings.layered(spec.settings, origin=f"{origin}: settings")
-        Settings.layered(spec.settings, overridden, origin=f"{config['task']}: settings")
-        settings = Settings.layered(
-            spec.settings, overridden, metadata.get("aigt"), origin="--metadata aigt"
+        base = source.parent if source.is_file() else None
+        settings = _settings(
+            {
+                f"{origin}: settings": from_folder(spec.settings, base),
+                f"{config['task']}: settings": overridden,
+                "--metadata aigt": metadata.get("aigt"),
+            }
         )
         spec = spec.reporting(settings.measures, settings.slices)
-        self.job = Job(config["task"], spec, settings, source.parent if source.is_file() else None)
+        self.job = Job(config["task"], spec, settings, base)
         _refuse_misplaced_settings(metadata)
         self.job.check()
 
@@ -87,10 +90,7 @@ class DetectionTask(ConfigurableTask):
         """lm-eval reads only its length: for a fractional `--limit`, and as the full size."""
         if hasattr(self, "outcome"):
             return range(self.outcome.size)
-        job = self.job
-        if job.spec.derive is not None or job.spec.leave_one_out:
-            raise AigtError(f"{job.name} takes --limit as a count of rows, not as a share.")
-        return range(len(select(job.spec, self.library, base=job.base, fit=False)[0].test))
+        return range(self.job.size(self.library))
 
     def build_all_requests(
         self, *, limit: int | None = None, samples: Any = None, **_: Any
@@ -166,6 +166,16 @@ class _Answered:
     arguments = args
 
 
+def _settings(layers: dict[str, Any]) -> Settings:
+    """The settings of these layers, by origin. A fault is blamed on the first layer that has it."""
+    try:
+        return read_settings(*layers.values(), origin=list(layers)[-1])
+    except AigtError:
+        for count, origin in enumerate(layers, 1):
+            read_settings(*list(layers.values())[:count], origin=origin)
+        raise
+
+
 def _as_bundled(given: dict[str, Any], source: Path) -> dict[str, Any]:
     """A group may override any key of its tasks, and the result would pass for the benchmark's."""
     declared = load_yaml(source, resolve_func=False)
@@ -184,5 +194,5 @@ def _states_published(source: Path) -> bool:
 
 
 def _refuse_misplaced_settings(metadata: dict[str, Any]) -> None:
-    for name in metadata.keys() & Settings.model_fields.keys():
+    for name in metadata.keys() & type(read_settings()).model_fields.keys():
         raise AigtError(f'Settings go under "aigt": --metadata \'{{"aigt": {{"{name}": ...}}}}\'')

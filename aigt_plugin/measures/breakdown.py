@@ -1,7 +1,7 @@
 """All the figures that a task reports for one detector."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -153,7 +153,7 @@ class _Errors:
 
     def summarise(self, summary: Summary, cells: list[Measured]) -> Estimate:
         """A median has no derivative, so the cells' joint normal error is simulated."""
-        centre: Callable[..., Any] = np.median if summary.by == "median" else np.mean
+        centre = getattr(np, summary.by)
 
         def statistic(values: np.ndarray) -> np.ndarray:
             of, minus = np.split(values, [len(summary.of)], axis=-1)

@@ -4,23 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from aigt_plugin.detectors import read_settings
+from aigt_plugin.detectors.catalog import is_built_in
 from aigt_plugin.measures import Estimate, average
 from aigt_plugin.measures.groups import slice_name
-from aigt_plugin.protocol.provenance import panel_provenance
+from aigt_plugin.protocol.provenance import scorer_provenance
 from aigt_plugin.protocol.samples import Samples
 from aigt_plugin.protocol.spec import TaskSpec
 from aigt_plugin.protocol.trial import FoldResult, Trial
 from aigt_plugin.settings import Settings
 
-# Settings that change what a figure means, with the detectors that read each.
-_RECIPES = {
-    "temperature": ("temptest",),
-    "topk": ("topk_test",),
-    "training": ("pawn", "pawn_plus", "pawn_mpn", "pawn_hsff"),
-    "encoder": ("encoder",),
-    "perturbation": ("detectgpt", "npr"),
-    "phd": ("phd",),
-}
+# Settings that change what a metric value means, beside the parameters of the detectors.
 _FOR_EVERY_DETECTOR = ("threshold", "normalize")
 _FOR_WRITTEN_TEXT = ("generator", "paraphraser")
 
@@ -58,9 +52,9 @@ def outcome_of(
             estimates |= {f"{key}/{name}": value for key, value in result.estimates.items()}
 
     records = [result.record for result in results]
-    provenance = panel_provenance(trials[0].panel)
+    provenance = scorer_provenance(trials[0].collection)
     del provenance["detectors"]  # Each fold has its own.
-    notes = [note for trial in trials for note in trial.panel.notes]
+    notes = [note for trial in trials for note in trial.collection.notes]
     caveats = list(dict.fromkeys(_caveats(spec, settings, provenance, records)))
     provenance |= {
         "notes": list(dict.fromkeys(notes)),
@@ -124,13 +118,19 @@ def _caveats(
                 yield f"{label} trained elsewhere"
             if spec.stages() and detector.get("unfitted"):
                 yield f"{label} not fitted"
-    declared = Settings.layered(spec.settings)
+    built_in = type(read_settings()).model_fields.keys() - {"detectors"}
+    declared = read_settings({k: v for k, v in spec.settings.items() if k in built_in})
     if (cut := provenance.get("max_tokens", settings.max_tokens)) != declared.max_tokens:
         yield f"cut at {cut} tokens"
-    kinds = {each["name"] for record in records for each in record.get("detectors", {}).values()}
-    read = [name for name, readers in _RECIPES.items() if kinds.intersection(readers)]
-    for name in (*read, *_FOR_EVERY_DETECTOR, *(_FOR_WRITTEN_TEXT if spec.derive else ())):
-        # A list of temperatures is named in the keys.
-        named = name == "temperature" and isinstance(settings.temperature, tuple)
-        if not named and getattr(settings, name) != getattr(declared, name):
-            yield f"other {name} setting"
+    ran = {entry["name"] for record in records for entry in record.get("detectors", {}).values()}
+    recipes = [
+        path
+        for kind in settings.detector_classes
+        if kind.name in ran and is_built_in(kind)
+        for path in kind.parameter_paths()
+        if kind.config_is_recipe or not path.startswith(f"{kind.section()}.")
+    ]
+    for path in (*recipes, *_FOR_EVERY_DETECTOR, *(_FOR_WRITTEN_TEXT if spec.derive else ())):
+        # A sweep's values are named in the keys.
+        if path not in settings.sweeps and settings.value_of(path) != declared.value_of(path):
+            yield f"other {path.partition('.')[0]} setting"

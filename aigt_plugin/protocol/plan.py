@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from aigt_plugin.corpora import Rows
+from aigt_plugin.corpora import Rows, Stage
+from aigt_plugin.detectors.collection import DetectorCollection, Variant, columns_of
 from aigt_plugin.engine import STATES
 from aigt_plugin.lazy import LazyStrings, picked
 from aigt_plugin.store import Features
@@ -49,7 +50,7 @@ class Plan:
         self._unions: dict[frozenset[str], frozenset[str]] = {}
         self._training_rows = self._reads = 0
 
-    def want(self, rows: Rows, columns: Collection[str], epochs: int = 0) -> None:
+    def add(self, rows: Rows, columns: Collection[str], epochs: int = 0) -> None:
         """`epochs` counts the times that a head will be trained through these rows."""
         self._training_rows += epochs * len(rows)
         if not (columns := frozenset(columns)):
@@ -64,7 +65,20 @@ class Plan:
             union = columns | self._wanted[key][0] if key in self._wanted else columns
             self._wanted[key] = (self._unions.setdefault(union, union), rows.texts, index)
 
-    def carry_out(self, rank: int = 0, processes: int = 1, advice: str = _SHORTEN) -> None:
+    def add_training(self, collection: DetectorCollection, stages: Sequence[Stage]) -> None:
+        for detector in collection.detectors.values():
+            if detector.learns and (columns := detector.columns):
+                as_read = [detector.reading(stage) for stage in stages]
+                for stage in as_read[len(as_read) - len(detector.untrained(as_read)) :]:
+                    self.add(stage.train, columns, detector.epochs(stage))
+                    self.add(stage.valid, columns)
+
+    def add_scoring(self, rows: Rows, variants: Sequence[Variant]) -> None:
+        for as_read in dict.fromkeys(variant.detector.reading(rows) for variant in variants):
+            readers = [variant for variant in variants if variant.detector.reading(rows) is as_read]
+            self.add(as_read, columns_of(readers))
+
+    def run(self, rank: int = 0, processes: int = 1, advice: str = _SHORTEN) -> None:
         """Store this process's share of what is missing."""
         if rank == 0:
             self.announce(processes, advice)
@@ -100,7 +114,7 @@ class Plan:
             )
             texts += len(demand.sources) * processes
             disk += len(demand.sources) * processes * length * bytes_a_token
-        largest = max(demands, key=lambda each: len(each.sources), default=None)
+        largest = max(demands, key=lambda demand: len(demand.sources), default=None)
         rate = self._measured_rate(largest, some) * processes
 
         yield f"aigt: {engine.backbone.name} on {engine.backbone.device} in {engine.precision}"

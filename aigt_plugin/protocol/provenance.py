@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
-from aigt_plugin.detectors.panel import Panel, columns_of
+from aigt_plugin.detectors.collection import DetectorCollection
 
 FORMAT_VERSION = 1
 
@@ -24,16 +24,16 @@ _SAME = {
 }
 
 
-def panel_provenance(panel: Panel) -> dict[str, Any]:
+def scorer_provenance(collection: DetectorCollection) -> dict[str, Any]:
     record: dict[str, Any] = {
         "version": FORMAT_VERSION,
         "aigt_plugin": version("aigt-plugin"),
-        "settings": panel.settings.model_dump(mode="json"),
-        "detectors": {each.label: each.detector.described() for each in panel.members},
-        "notes": list(panel.notes),
+        "settings": collection.settings.as_json(),
+        "detectors": {variant.label: variant.described() for variant in collection.variants},
+        "notes": list(collection.notes),
     }
-    if columns_of(panel.members):
-        engine = panel.resources.features(panel.settings).engine
+    if any(detector.columns for detector in collection.detectors.values()):
+        engine = collection.resources.features(collection.settings).engine
         record |= {
             "backbone": engine.backbone.name,
             "revision": engine.backbone.revision,

@@ -7,14 +7,15 @@ from typing import Any
 
 from aigt_plugin.corpora import Library
 from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.panel import Panel, columns_of
+from aigt_plugin.detectors.collection import DetectorCollection, columns_of
+from aigt_plugin.detectors.variants import learns, reads_backbone, variant_specs
 from aigt_plugin.errors import AigtError
 from aigt_plugin.protocol import derived
 from aigt_plugin.protocol.folds import Fold, select
 from aigt_plugin.protocol.outcome import Outcome, outcome_of
 from aigt_plugin.protocol.plan import Plan
 from aigt_plugin.protocol.spec import TaskSpec
-from aigt_plugin.protocol.trial import Trial, needing_thresholds
+from aigt_plugin.protocol.trial import Trial, fits_threshold
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import Features
 
@@ -35,7 +36,7 @@ class Job:
 
     def check(self) -> None:
         """Refuse what is wrong without looking at a model or a file."""
-        Panel(self.settings, Resources(None))
+        variant_specs(self.settings)
         if self.spec.derive is not None:
             derived.check(self.spec, self.settings)
 
@@ -52,16 +53,25 @@ class Job:
             return select(self.spec, library, seed=self.settings.seed, learn=learn, **choice)
         return derived.derive(self.spec, library, self.settings, resources, **choice)
 
+    def size(self, library: Library) -> int:
+        """The count of test rows, of which a fractional limit takes its share."""
+        if self.spec.derive is not None or self.spec.leave_one_out:
+            raise AigtError(f"{self.name} takes --limit as a count of rows, not as a share.")
+        return len(select(self.spec, library, base=self.base, fit=False)[0].test)
+
     def trials(self, resources: Resources, library: Library) -> list[Trial]:
-        report, panel = self.spec.report, Panel(self.settings, resources)
-        if columns_of(panel.members):
-            resources.features(self.settings)
-        learns = any(member.detector.learns for member in panel.members)
-        folds = self.folds(
-            resources, library, learns or bool(needing_thresholds(panel, report)), learns
-        )
+        settings, report = self.settings, self.spec.report
+        if reads_backbone(settings):
+            resources.features(settings)
+        learn = learns(settings)
+        thresholds = (kind.natural_threshold for kind in settings.detector_classes)
+        tune = any(fits_threshold(natural, settings, report) for natural in thresholds)
+        folds = self.folds(resources, library, learn or tune, learn)
         try:
-            return [Trial(fold, Panel(self.settings, resources), report) for fold in folds]
+            return [
+                Trial(fold, DetectorCollection(settings, resources, for_task=True), report)
+                for fold in folds
+            ]
         except AigtError as error:
             raise AigtError(f"{self.name}: {error}") from None
 
@@ -82,11 +92,11 @@ def extract(
     trials = [job.trials(resources, library) for job in jobs]
     plans: dict[Features, Plan] = {}
     for trial in (trial for folds in trials for trial in folds):
-        if columns_of(trial.panel.members):
-            features = resources.features(trial.panel.settings)
-            trial.want(plans.setdefault(features, Plan(features)))
+        if columns_of(trial.collection.variants):
+            features = resources.features(trial.collection.settings)
+            trial.add_to(plans.setdefault(features, Plan(features)))
     for plan in plans.values():
-        plan.carry_out(world.rank, world.size)
+        plan.run(world.rank, world.size)
     world.barrier()
     return trials
 

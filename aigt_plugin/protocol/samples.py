@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aigt_plugin.detectors.panel import Scores
+from aigt_plugin.detectors.collection import Scores
 from aigt_plugin.protocol.folds import Fold
 
 

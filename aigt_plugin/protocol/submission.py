@@ -2,12 +2,8 @@
 
 import datetime
 import hashlib
-import inspect
 import json
-import sys
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +11,25 @@ import numpy as np
 from pydantic import Field
 from tqdm.auto import tqdm
 
+from aigt_plugin.cache import CacheEntry
+from aigt_plugin.code_version import code_digest
 from aigt_plugin.corpora import Rows, Stage
-from aigt_plugin.detectors.base import stage_digest
-from aigt_plugin.detectors.panel import Panel, columns_of
+from aigt_plugin.detectors.catalog import is_built_in
+from aigt_plugin.detectors.collection import DetectorCollection, columns_of
+from aigt_plugin.detectors.training_data import stage_digest
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import atomic_write
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.measures import unit_interval
 from aigt_plugin.protocol.plan import Plan
-from aigt_plugin.protocol.provenance import panel_provenance
+from aigt_plugin.protocol.provenance import scorer_provenance
 from aigt_plugin.protocol.run import World
 from aigt_plugin.schema import Schema
-from aigt_plugin.store.manifest import short_digest
 
-FORMAT_VERSION = 1
 CHUNK_ROWS = 1024
+_ROWS_CHECKED = 4
+# How far another batch may move a score, in standard deviations: in half precision, in float32.
+_TOLERANCE = (0.1, 1e-3)
 
 
 class Metadata(Schema):
@@ -47,22 +47,21 @@ class Metadata(Schema):
 
 def submit(
     rows: Rows,
-    panel: Panel,
+    collection: DetectorCollection,
     stages: Sequence[Stage],
     metadata: Metadata,
     folder: Path,
     world: World,
 ) -> int | None:
-    """`panel` is one fitted detector. The first process returns the count of unscored rows."""
-    chunks = _Chunks(rows, panel, stages)
-    mine = [
-        start for start in chunks.starts[world.rank :: world.size] if chunks.read(start) is None
-    ]
-    if mine and world.rank == 0 and (columns := columns_of(panel.members)):
-        plan = Plan(panel.resources.features(panel.settings))
-        plan.want(rows, columns)
+    """`collection` is one fitted detector. The first process returns the count of unscored rows."""
+    chunks = _Chunks(rows, collection, stages)
+    share = chunks.starts[world.rank :: world.size]
+    missing = [start for start in share if not chunks.restore(start)]
+    if missing and world.rank == 0 and (columns := columns_of(collection.variants)):
+        plan = Plan(collection.resources.features(collection.settings))
+        plan.add(rows, columns)
         plan.announce(world.size, advice="A stopped run goes on where it stopped.")
-    sizes = {start: min(CHUNK_ROWS, len(rows) - start) for start in mine}
+    sizes = {start: min(CHUNK_ROWS, len(rows) - start) for start in missing}
     with tqdm(desc="Scoring", total=sum(sizes.values()), unit="row", disable=world.rank > 0) as bar:
         for start, size in sizes.items():
             chunks.compute(start)
@@ -71,11 +70,13 @@ def submit(
     if world.rank > 0:
         return None
 
-    found = ((start, chunks.read(start)) for start in chunks.starts)
-    raw = np.concatenate([chunks.compute(at) if kept is None else kept for at, kept in found])
+    for start in chunks.starts:
+        if not chunks.restore(start):
+            chunks.compute(start)
+    raw = np.concatenate([chunks.scores[start] for start in chunks.starts])
     scores, unscored = unit_interval(raw), np.isnan(raw)
     if unscored.all():
-        raise AigtError(f"{panel.members[0].label} gave no text a score.")
+        raise AigtError(f"{collection.variants[0].label} gave no text a score.")
     scores[unscored] = scores[~unscored].min() / 2
     with atomic_write(folder / "predictions.json") as file:
         file.writelines(line.encode() for line in _predictions(rows, scores))
@@ -92,46 +93,54 @@ def _predictions(rows: Rows, scores: np.ndarray) -> Iterator[str]:
 
 
 class _Chunks:
-    """Finished scores in the cache, by the detector that made them and the texts that they are of.
+    """Finished scores in the cache, by the scorer that made them and the texts that they are of."""
 
-    A file is float64 scores, then their CRC-32.
-    """
-
-    def __init__(self, rows: Rows, panel: Panel, stages: Sequence[Stage]) -> None:
-        self._rows, self._panel = rows, panel
+    def __init__(self, rows: Rows, collection: DetectorCollection, stages: Sequence[Stage]) -> None:
+        self._rows, self._collection = rows, collection
         self.starts = range(0, len(rows), CHUNK_ROWS)
-        made_by = panel_provenance(panel)
-        made_by.pop("device", None)
-        made_by["rows"] = [stage_digest(stage, 0) for stage in stages]
-        with suppress(OSError, TypeError):
-            made_by["code"] = inspect.getsource(sys.modules[panel.members[0].detector.__module__])
-        del made_by["settings"]["store"]
-        if columns_of(panel.members):
-            store = panel.resources.features(panel.settings).store
-            made_by["features"] = store and store.key
-        self._folder = cache_dir() / "submissions" / short_digest([FORMAT_VERSION, made_by])
+        self.scores: dict[int, np.ndarray] = {}
+        (self._variant,), settings = collection.variants, collection.settings
+        scorer = scorer_provenance(collection)
+        scorer.pop("device", None)
+        del scorer["settings"]["store"]["budget_gb"]
+        scorer["rows"] = [stage_digest(stage, 0) for stage in stages]
+        (kind,) = settings.detector_classes
+        scorer["code"] = None if is_built_in(kind) else code_digest(kind.implementation())
+        scorer["columns"] = sorted(self._variant.detector.columns)
+        if scorer["columns"]:
+            engine = collection.resources.features(settings).engine
+            models = [engine, engine.swapped()] if engine.second else [engine]
+            identities = [model.identity for model in models]
+            scorer["models"] = [[i.weights, i.tokenizer, i.configuration] for i in identities]
+        self._tolerance = _TOLERANCE[scorer.get("precision", "float32") == "float32"]
+        self._entry = CacheEntry(cache_dir(), "submissions", kind.name, scorer)
 
-    def read(self, start: int) -> np.ndarray | None:
-        path = self._path(start)
-        saved = path.read_bytes() if path.exists() else b""
-        if not saved or zlib.crc32(saved[:-4]).to_bytes(4) != saved[-4:]:
-            return None
-        return np.frombuffer(saved[:-4], "<f8")
+    def restore(self, start: int) -> bool:
+        """Take a stored chunk, if this scorer gives a few of its rows the same scores.
 
-    def compute(self, start: int) -> np.ndarray:
-        texts = self._rows.texts[start : start + CHUNK_ROWS]
-        (scores,) = self._panel.score(texts, progress=False).machine.values()
-        content = scores.astype("<f8").tobytes()
-        with atomic_write(self._path(start)) as file:
-            file.write(content + zlib.crc32(content).to_bytes(4))
-        return scores
+        No key can cover a training that is not repeatable, or a file that a detector reads.
+        """
+        if start not in self.scores and (stored := self._entry.read(self._name(start))):
+            scores = np.frombuffer(stored, "<f8")
+            places = np.unique(np.linspace(0, len(scores) - 1, _ROWS_CHECKED).astype(int))
+            scored = scores[~np.isnan(scores)]
+            slack = self._tolerance * scored.std() if len(scored) else 0
+            if np.allclose(self._score(start + places), scores[places], 1e-9, slack, True):
+                self.scores[start] = scores
+        return start in self.scores
+
+    def compute(self, start: int) -> None:
+        self.scores[start] = self._score(np.arange(start, min(start + CHUNK_ROWS, len(self._rows))))
+        self._entry.write(self._name(start), self.scores[start].astype("<f8").tobytes())
 
     def remove(self) -> None:
         for start in self.starts:
-            self._path(start).unlink(missing_ok=True)
-        with suppress(OSError):
-            self._folder.rmdir()
+            self._entry.remove(self._name(start))
 
-    def _path(self, start: int) -> Path:
+    def _score(self, rows: np.ndarray) -> np.ndarray:
+        texts = [self._rows.texts[row] for row in rows.tolist()]
+        return self._collection.score(texts, progress=False).machine[self._variant.label]
+
+    def _name(self, start: int) -> str:
         hashes = self._rows.contents[start : start + CHUNK_ROWS].astype("<u8")
-        return self._folder / f"{hashlib.sha256(hashes.tobytes()).hexdigest()[:32]}.scores"
+        return f"{hashlib.sha256(hashes.tobytes()).hexdigest()[:32]}.scores"

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from aigt_plugin.corpora import Rows, Stage
-from aigt_plugin.detectors.base import counted, require_both_classes
-from aigt_plugin.detectors.panel import Member, Panel, Scores, columns_of
+from aigt_plugin.corpora import Rows
+from aigt_plugin.detectors.base import RowDetector
+from aigt_plugin.detectors.collection import DetectorCollection, Scores, Variant
+from aigt_plugin.detectors.training_data import counted, require_both_classes
 from aigt_plugin.errors import AigtError
 from aigt_plugin.measures import (
     MEASURES,
@@ -22,6 +23,7 @@ from aigt_plugin.protocol.folds import Fold
 from aigt_plugin.protocol.plan import Plan
 from aigt_plugin.protocol.provenance import seen_held_out
 from aigt_plugin.protocol.samples import Samples
+from aigt_plugin.settings import Settings
 
 CONTEXT_FACET = "context_tokens"
 """Rows with this facet begin with that many tokens which are read, but not scored."""
@@ -35,37 +37,29 @@ class FoldResult:
     samples: Samples | None = None
 
 
-def needing_thresholds(panel: Panel, report: ReportSpec) -> list[Member]:
-    """The members whose threshold must be found on validation rows."""
-    if not any(MEASURES[name].needs_threshold for name in report.measures + report.group_measures):
-        return []
-    natural = panel.settings.threshold == "natural"
-    return [each for each in panel.members if not natural or each.natural_threshold is None]
+def needs_threshold(report: ReportSpec) -> bool:
+    return any(MEASURES[name].needs_threshold for name in report.measures + report.group_measures)
 
 
-def want_training(plan: Plan, panel: Panel, stages: Sequence[Stage]) -> None:
-    for member in {each.detector: each for each in panel.members}.values():
-        if member.detector.learns:
-            own = [member.detector.reading(stage) for stage in stages]
-            for stage in own[len(own) - len(member.detector.untrained(own)) :]:
-                epochs = stage.epochs or panel.settings.training.epochs
-                plan.want(stage.train, columns_of([member]), epochs * member.detector.has_epochs)
-                plan.want(stage.valid, columns_of([member]))
-
-
-def _want_scoring(plan: Plan, rows: Rows, members: Sequence[Member]) -> None:
-    for read in dict.fromkeys(each.detector.reading(rows) for each in members):
-        plan.want(read, columns_of([m for m in members if m.detector.reading(rows) is read]))
+def fits_threshold(natural_threshold: float | None, settings: Settings, report: ReportSpec) -> bool:
+    """Whether a detector's threshold must be found on validation rows."""
+    natural = settings.threshold == "natural" and natural_threshold is not None
+    return needs_threshold(report) and not natural
 
 
 class Trial:
     """Making one checks all that can be checked before any text is scored."""
 
-    def __init__(self, fold: Fold, panel: Panel, report: ReportSpec) -> None:
-        self.fold, self.panel, self.report = fold, panel, report
-        self._learners = [each for each in panel.members if each.detector.learns and fold.stages]
+    def __init__(self, fold: Fold, collection: DetectorCollection, report: ReportSpec) -> None:
+        self.fold, self.collection, self.report = fold, collection, report
+        detectors = list(collection.detectors.values())
+        self._learners = [detector for detector in detectors if detector.learns and fold.stages]
+        self._tuned = [
+            detector
+            for detector in (detectors if fold.stages else ())
+            if fits_threshold(detector.natural_threshold, collection.settings, report)
+        ]
         needed = [stage.train for stage in fold.stages] if self._learners else []
-        self._tuned = needing_thresholds(panel, report) if fold.stages else []
         if self._tuned:
             needed.append(fold.stages[-1].valid)
         # Files that lack a fold's generator or domain leave it with no rows, or with one class.
@@ -76,19 +70,34 @@ class Trial:
         report.check(fold.test.facets.columns)
         for rows in needed:
             require_both_classes(rows.labels, f"What is fitted on, from {rows.provenance['file']},")
-        panel.fit((), [each for each in panel.members if each not in self._learners])
+        collection.fit((), [detector for detector in detectors if detector not in self._learners])
+        for detector in detectors:
+            if isinstance(detector, RowDetector):
+                self._check_rows(detector)
 
-    def want(self, plan: Plan) -> None:
+    def _check_rows(self, detector: RowDetector) -> None:
+        valid = self.fold.stages[-1].valid if detector in self._tuned else None
+        if not detector.check_rows(self.fold.test, valid) and valid is not None:
+            self._tuned.remove(detector)
+            self.collection.notes.append(
+                f"{detector.name} has no threshold: it has no scores of validation rows."
+            )
+
+    @property
+    def _tuned_variants(self) -> list[Variant]:
+        return [variant for variant in self.collection.variants if variant.detector in self._tuned]
+
+    def add_to(self, plan: Plan) -> None:
         if self.skipped:
             return
         if self._learners:
-            want_training(plan, self.panel, self.fold.stages)
+            plan.add_training(self.collection, self.fold.stages)
         if self._tuned:
-            _want_scoring(plan, self.fold.stages[-1].valid, self._tuned)
-        _want_scoring(plan, self.fold.test, self.panel.members)
+            plan.add_scoring(self.fold.stages[-1].valid, self._tuned_variants)
+        plan.add_scoring(self.fold.test, self.collection.variants)
 
     def run(self) -> FoldResult:
-        fold, panel, test = self.fold, self.panel, self.fold.test
+        fold, collection, test = self.fold, self.collection, self.fold.test
         record: dict[str, Any] = {
             "name": fold.name,
             "test": counted(test),
@@ -97,9 +106,9 @@ class Trial:
         }
         if self.skipped:
             return FoldResult(record)
-        panel.fit(fold.stages, self._learners)
+        collection.fit(fold.stages, self._learners)
         thresholds = self._thresholds()
-        scores = self._score(test, panel.members)
+        scores = self._score(test, collection.variants)
         result = FoldResult(record | {"texts_cut": int(scores.cut.sum()), "detectors": {}})
         used = fold.stages if self._learners else fold.stages[-1:] if self._tuned else []
         result.record["stages"] = [
@@ -107,45 +116,53 @@ class Trial:
             | ({"train": counted(stage.train)} if self._learners else {})
             for stage in used
         ]
-        for member in panel.members:
-            threshold, values = thresholds[member.label], scores.machine[member.label]
-            found = figures(test.labels, values, test.facets, threshold, self.report)
-            result.estimates |= {f"{member.label}/{k}": v for k, v in found.estimates.items()}
-            rule = "natural" if member not in self._tuned else self._tuning_rule()
-            result.record["detectors"][member.label] = {
-                **member.detector.described(),
+        for variant in collection.variants:
+            label, detector = variant.label, variant.detector
+            threshold = thresholds[label]
+            measured = figures(
+                test.labels, scores.machine[label], test.facets, threshold, self.report
+            )
+            result.estimates |= {f"{label}/{k}": v for k, v in measured.estimates.items()}
+            rule = self._tuning_rule() if detector in self._tuned else "natural"
+            result.record["detectors"][label] = {
+                **variant.described(),
                 "threshold_rule": None if threshold is None else rule,
-                "has_seen_test_rows": member.detector.has_seen(test),
-                "has_seen_held_out": seen_held_out(member.detector.seen, fold.held_out),
-                **found.details,
+                "has_seen_test_rows": detector.has_seen(test),
+                "has_seen_held_out": seen_held_out(detector.seen, fold.held_out),
+                **measured.details,
             }
         result.samples = Samples.of(fold, scores, thresholds)
         return result
 
     def _tuning_rule(self) -> str:
-        return "equal_error" if self.panel.settings.threshold == "equal_error" else "fitted"
+        return "equal_error" if self.collection.settings.threshold == "equal_error" else "fitted"
 
     def _thresholds(self) -> dict[str, float | None]:
-        natural = self.panel.settings.threshold == "natural"
-        found = {m.label: m.natural_threshold if natural else None for m in self.panel.members}
+        natural = self.collection.settings.threshold == "natural"
+        thresholds = {
+            variant.label: variant.natural_threshold if natural else None
+            for variant in self.collection.variants
+        }
         if self._tuned:
             valid = self.fold.stages[-1].valid
             choose = fit_threshold if self._tuning_rule() == "fitted" else equal_error_threshold
-            for label, values in self._score(valid, self._tuned).machine.items():
+            for label, values in self._score(valid, self._tuned_variants).machine.items():
                 if len(np.unique(valid.labels[~np.isnan(values)])) == 2:
-                    found[label] = choose(valid.labels, values)
+                    thresholds[label] = choose(valid.labels, values)
                 else:
-                    self.panel.notes.append(f"{label} has no threshold: it scored too few rows.")
-        return found
+                    self.collection.notes.append(
+                        f"{label} has no threshold: it scored too few rows."
+                    )
+        return thresholds
 
-    def _score(self, rows: Rows, members: Sequence[Member]) -> Scores:
+    def _score(self, rows: Rows, variants: Sequence[Variant]) -> Scores:
         context = None
         if CONTEXT_FACET in rows.facets:
             try:
                 context = rows.facets[CONTEXT_FACET].to_numpy().astype(np.int64)
             except ValueError:
                 raise AigtError(f"The facet {CONTEXT_FACET} must hold counts of tokens.") from None
-        return self.panel.score(rows.texts, members, context)
+        return self.collection.score_rows(rows, variants, context)
 
 
 def _lacking(rows: Rows) -> str | None:

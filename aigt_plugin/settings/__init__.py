@@ -1,33 +1,27 @@
-"""The settings, with the same names in a task's YAML, in `--metadata`, in Python and as flags."""
+"""The run-wide settings. `aigt_plugin.detectors.read_settings` adds each detector's own to them.
+
+They have the same names in a task's YAML, in `--metadata`, in Python and as flags.
+"""
 
 import os
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from operator import attrgetter
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator
 
-from aigt_plugin.errors import AigtError
-from aigt_plugin.schema import Schema
-from aigt_plugin.settings import baselines, experiments
+from aigt_plugin.schema import Schema, Source
+from aigt_plugin.settings import experiments
+
+TASK_SETTINGS = ("lengths", "threshold", "measures", "slices", "train_limit", "init_head")
+"""The settings that say how a task trains and reports, and change no ready detector's score."""
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | os.PathLike) else value
 
 
-Names = Annotated[tuple[baselines.Source, ...], BeforeValidator(_listed)]
-
-
-class Training(Schema):
-    """How a PAWN head is trained."""
-
-    epochs: int = Field(default=5, ge=1)
-    batch_size: int | None = Field(default=None, ge=1)
-    learning_rate: float = Field(default=1e-3, gt=0)
-    weight_decay: float = Field(default=0.01, ge=0)
-    gradient_clip: float = Field(default=1.0, gt=0)
-    label_smoothing: float = Field(default=0.2, ge=0, lt=1)
-    token_dropout: float = Field(default=0.15, ge=0, lt=1)
+Names = Annotated[tuple[Source, ...], BeforeValidator(_as_list)]
 
 
 class Storage(Schema):
@@ -37,59 +31,86 @@ class Storage(Schema):
     budget_gb: float = Field(default=200, ge=0)
 
 
-class TopK(Schema):
-    k: int = Field(default=50, ge=1)
-    min_run: int = Field(default=30, ge=1)
-
-
 class Settings(Schema):
+    """The settings of one run. A *path* names one of them, such as `seed` or `topk.k`."""
+
+    detector_classes: ClassVar[tuple[Any, ...]] = ()
+    """The class of each detector that `detectors` asks for."""
+    needs_float32: ClassVar[bool] = False
+    """Whether half precision could move one of those detectors by more than `auto` allows."""
+
     detectors: Names = Field(default=("temptest", "pawn", "fast_detectgpt"), min_length=1)
     temperature: float | tuple[float, ...] = 0.8
     max_tokens: int = Field(default=512, ge=2)
-    lengths: Annotated[tuple[Annotated[int, Field(ge=2)], ...], BeforeValidator(_listed)] = ()
+    lengths: Annotated[tuple[Annotated[int, Field(ge=2)], ...], BeforeValidator(_as_list)] = ()
     precision: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
     train_limit: int | None = Field(default=None, ge=0)
     head: Names = ()
-    init_head: baselines.Source | None = None
+    init_head: Source | None = None
     threshold: Literal["natural", "fitted", "equal_error"] = "natural"
     measures: Names = ()
     slices: Names = ()
-    second_model: baselines.Source | None = None
+    second_model: Source | None = None
     normalize: bool | None = None
     seed: int = Field(default=0, ge=0)
 
-    training: Training = Training()
     store: Storage = Storage()
-    topk: TopK = TopK()
-    classifier: baselines.Classifier = baselines.Classifier()
-    perturbation: baselines.Perturbation = baselines.Perturbation()
-    phd: baselines.Phd = baselines.Phd()
-    encoder: baselines.Encoder = baselines.Encoder()
     generator: experiments.Generator = experiments.Generator()
     paraphraser: experiments.Paraphraser = experiments.Paraphraser()
 
+    _swept_parameters: dict[str, tuple[Any, ...]] = PrivateAttr(default_factory=dict)
+
     @field_validator("temperature")
     @classmethod
-    def _usable_temperature(cls, given: float | tuple[float, ...]) -> float | tuple[float, ...]:
-        values = given if isinstance(given, tuple) else (given,)
+    def _usable_temperature(cls, value: float | tuple[float, ...]) -> float | tuple[float, ...]:
+        values = value if isinstance(value, tuple) else (value,)
         if 1 in values:
             raise ValueError("a temperature of 1 makes every TempTest score 0")
         if not values or min(values) <= 0:
-            raise ValueError(f"expected one or more temperatures above 0, got {given}")
-        return given
+            raise ValueError(f"expected one or more temperatures above 0, got {value}")
+        return value
 
-    @classmethod
-    def layered(cls, *layers: Any, origin: str = "settings") -> Self:
-        """Later layers win, name by name, inside the nested settings too. None unsets a name."""
-        merged: dict[str, Any] = {}
-        for layer in layers:
-            if not isinstance(layer, Mapping | None):
-                raise AigtError(f"{origin}: expected names with values, got {layer!r}")
-            for name, value in (layer or {}).items():
-                if isinstance(value, Mapping) and isinstance(merged.get(name), Mapping):
-                    value = {**merged[name], **value}
-                merged[name] = value
-        known = cls.model_fields
-        return cls.parse(
-            {k: v for k, v in merged.items() if v is not None or k not in known}, origin
-        )
+    @property
+    def engine_precision(self) -> str:
+        """The precision to ask of the engine."""
+        return "float32" if self.needs_float32 and self.precision == "auto" else self.precision
+
+    @property
+    def sweeps(self) -> dict[str, tuple[Any, ...]]:
+        """By path, the values of each setting that was given as a list to sweep over."""
+        swept = {"temperature": self.temperature} if isinstance(self.temperature, tuple) else {}
+        return swept | self._swept_parameters
+
+    def sweeping(self, parameters: Mapping[str, tuple[Any, ...]]) -> Self:
+        """A copy that sweeps over these values of detectors' parameters, by path."""
+        copy = self.model_copy()
+        copy._swept_parameters = dict(parameters)
+        return copy
+
+    def value_of(self, path: str) -> Any:
+        return attrgetter(path)(self)
+
+    def is_given(self, path: str) -> bool:
+        """Whether the user stated this setting."""
+        parent, _, name = path.rpartition(".")
+        return name in (self.value_of(parent) if parent else self).model_fields_set
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A copy with these valid values, by path, which it no longer sweeps over."""
+        copy = self.sweeping({k: v for k, v in self._swept_parameters.items() if k not in values})
+        for path, value in values.items():
+            name, _, inner = path.partition(".")
+            if inner:
+                value = getattr(copy, name).model_copy(update={inner: value})
+            copy = copy.model_copy(update={name: value})
+        return copy
+
+    def as_json(self, **options: Any) -> dict[str, Any]:
+        """The settings as a user would write them. `options` are those of `model_dump`."""
+        written = self.model_dump(mode="json", **options)
+        for path, values in self._swept_parameters.items():
+            name, _, inner = path.partition(".")
+            if name in written:
+                dumps = (self.with_values({path: v}).model_dump(mode="json") for v in values)
+                written[name][inner] = [dump[name][inner] for dump in dumps]
+        return written

@@ -4,8 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from aigt_plugin.schema import Schema
-from aigt_plugin.settings.baselines import Source
+from aigt_plugin.schema import Schema, Source
 
 DIPPER = "kalpeshk2011/dipper-paraphraser-xxl"
 

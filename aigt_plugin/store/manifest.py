@@ -1,6 +1,5 @@
 """Finds the folder that holds one backbone's features, or starts one."""
 
-import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 import torch
 
+from aigt_plugin.cache import short_digest
 from aigt_plugin.engine import Engine, Identity
 from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store.quantizer import Quantizer
@@ -60,7 +60,3 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
     except OSError, ValueError:
         return None
     return manifest if folder.name.endswith(short_digest(manifest)) else None
-
-
-def short_digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from aigt_plugin.cache import short_digest
 from aigt_plugin.engine import HIDDEN, STATES, Engine, TokenStats
 from aigt_plugin.engine.statistics import is_pair
 from aigt_plugin.files import folder_bytes
-from aigt_plugin.store.manifest import open_folder, short_digest
+from aigt_plugin.store.manifest import open_folder
 from aigt_plugin.store.quantizer import pack_alone, unpack_alone
 from aigt_plugin.store.shards import Shards
 

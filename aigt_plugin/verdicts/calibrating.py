@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from aigt_plugin.corpora.rows import HUMAN, Rows, content_hash
-from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors import Resources, detector_class
 from aigt_plugin.engine import Backbone
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_DETECTOR, DEFAULT_FPR, DEFAULT_MODEL
 from aigt_plugin.measures.conformal import texts_needed
 from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
 from aigt_plugin.verdicts.inputs import Given, as_judged, documents_of
-from aigt_plugin.verdicts.likeness import Range
+from aigt_plugin.verdicts.likeness import OutOfDistributionFilter
 from aigt_plugin.verdicts.pipeline import Pipeline
 from aigt_plugin.verdicts.windows import (
     BATCH_CHARACTERS,
@@ -40,7 +40,7 @@ def calibrate(
     documents: Given | Iterable[Given],
     *,
     fpr: float = DEFAULT_FPR,
-    detector: str = DEFAULT_DETECTOR,
+    detector: Any = DEFAULT_DETECTOR,
     description: str | None = None,
     model: Any = DEFAULT_MODEL,
     tokenizer: Any = None,
@@ -51,9 +51,12 @@ def calibrate(
     needed = texts_needed(checked_fpr(fpr))
     texts, as_given = _distinct(documents)
     _require(len(texts), needed, fpr, "distinct texts")
-    pipeline = Pipeline(Resources(model, tokenizer, device=device), detector, settings)
+    pipeline = Pipeline(
+        Resources(model, tokenizer, device=device), detector_class(detector), settings
+    )
+    detector = pipeline.detector.name
     versions = list(as_given.union(texts))
-    if pipeline.member.detector.has_seen(Rows.of(versions, [HUMAN] * len(versions))):
+    if pipeline.detector.has_seen(Rows.of(versions, [HUMAN] * len(versions))):
         raise AigtError(
             f"{detector} was trained on some of these texts. It scores those too low, so the "
             "calibration would flag other people too often. Use texts that it has not seen."
@@ -62,11 +65,11 @@ def calibrate(
     if most <= FEWEST_TOKENS:
         raise AigtError(f"A verdict needs a max_tokens, and a context, above {FEWEST_TOKENS}.")
 
-    openings = {text: _opening(text, backbone, most) for text in texts}
-    usable = {text: first for text, first in openings.items() if len(first.ids) > FEWEST_TOKENS}
+    prefixes = {text: _prefix(text, backbone, most) for text in texts}
+    usable = {text: first for text, first in prefixes.items() if len(first.ids) > FEWEST_TOKENS}
     _require(len(usable), needed, fpr, f"texts of more than {FEWEST_TOKENS} tokens")
-    kind = Range.of(list(usable.values()), backbone)
-    counts = np.array([len(first.ids) for first in usable.values() if kind.holds(first)])
+    in_range = OutOfDistributionFilter.of(list(usable.values()), backbone)
+    counts = np.array([len(first.ids) for first in usable.values() if in_range.holds(first)])
     enough = max(needed, len(counts) / 3, min(_SPARE * needed, 0.9 * len(counts)))
     reached = [each for each in LENGTHS if (counts >= each).sum() >= enough]
     window = max(reached, default=FEWEST_TOKENS)
@@ -75,8 +78,8 @@ def calibrate(
     for batch in batches(usable, len, BATCH_CHARACTERS):
         for text, windows in zip(batch, split(batch, backbone, window), strict=True):
             # Any window of a document may be judged, so any may be its reference.
-            if own := kind.judged(windows):
-                passages.append(list(own.values())[content_hash(text) % len(own)])
+            if judged := in_range.judged(windows):
+                passages.append(list(judged.values())[content_hash(text) % len(judged)])
     _require(len(passages), needed, fpr, "texts that are long enough and of one kind")
     if left := len(texts) - len(passages):
         logger.warning("%d texts are left out: too short, or unlike the rest.", left)
@@ -91,7 +94,7 @@ def calibrate(
         backbone=_anywhere(backbone.name),
         settings=_stored_settings(pipeline),
         fingerprint=pipeline.fingerprint(),
-        range=kind,
+        range=in_range,
         scores=scores,
     )
 
@@ -118,7 +121,7 @@ def _require(found: int, needed: int, fpr: float, what: str) -> None:
         )
 
 
-def _opening(text: str, backbone: Backbone, most: int) -> Window:
+def _prefix(text: str, backbone: Backbone, most: int) -> Window:
     ids, cut = backbone.encode([text], most)[0]
     if cut:
         text = backbone.spell(ids)
@@ -148,7 +151,7 @@ def _scores(
 
 def _stored_settings(pipeline: Pipeline) -> dict[str, Any]:
     settings = pipeline.settings
-    kept = settings.model_dump(mode="json", exclude_unset=True, exclude={"detectors", "store"})
+    kept = settings.as_json(exclude_unset=True, exclude={"detectors", "store"})
     if settings.head:
         kept["head"] = [_anywhere(each) for each in settings.head]
     if settings.second_model:

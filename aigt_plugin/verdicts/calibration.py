@@ -13,7 +13,7 @@ from aigt_plugin.errors import AigtError
 from aigt_plugin.files import atomic_write, require_writable
 from aigt_plugin.measures.conformal import p_value, texts_needed
 from aigt_plugin.schema import Schema
-from aigt_plugin.verdicts.likeness import Range
+from aigt_plugin.verdicts.likeness import OutOfDistributionFilter
 from aigt_plugin.verdicts.pipeline import Fingerprint
 
 FORMAT = "aigt-calibration"
@@ -36,7 +36,7 @@ class Calibration(Schema):
     backbone: str
     settings: dict[str, Any]
     fingerprint: Fingerprint
-    range: Range
+    range: OutOfDistributionFilter
     scores: Annotated[dict[int, tuple[FiniteFloat, ...]], Field(min_length=1)]
     """By a length in tokens, the machine scores of the references that come near it or pass it."""
 

@@ -10,14 +10,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors import Resources, detector_class, detector_names
 from aigt_plugin.documents import Document
 from aigt_plugin.errors import AigtError
 from aigt_plugin.measures.conformal import combined
-from aigt_plugin.settings import Settings
 from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
 from aigt_plugin.verdicts.inputs import Given, as_judged, documents_of
-from aigt_plugin.verdicts.pipeline import Pipeline
+from aigt_plugin.verdicts.pipeline import Pipeline, verdict_settings
 from aigt_plugin.verdicts.shading import Shading, Tokens
 from aigt_plugin.verdicts.windows import (
     BATCH_CHARACTERS,
@@ -87,7 +86,7 @@ class Judge:
         calibration: Calibration | str | os.PathLike[str] = "builtin",
         *,
         fpr: float | None = None,
-        detector: str | None = None,
+        detector: Any = None,
         model: Any = None,
         tokenizer: Any = None,
         device: Any = None,
@@ -99,19 +98,26 @@ class Judge:
         )
         self.calibration, self.fpr = made, made.fpr if fpr is None else checked_fpr(fpr)
         made.require_enough(self.fpr)
-        if detector not in (None, made.detector):
-            raise _made_for(f"the detector {made.detector}, not {detector}")
-        then, now = Settings.layered(made.settings), Settings.layered(made.settings, settings)
+        # A calibration only ever looks up an installed name. The user names any other code.
+        if detector is None and made.detector not in detector_names():
+            raise AigtError(
+                f"The calibration was made for the detector {made.detector!r}, which is not "
+                "installed. Say where it is, as in --detector mine.py:function."
+            )
+        kind = detector_class(made.detector if detector is None else detector)
+        if kind.name != made.detector:
+            raise _made_for(f"the detector {made.detector}, not {kind.name}")
+        then, now = (verdict_settings(kind, made.settings, more) for more in ({}, settings))
         # `auto` keeps float32's scores, within the fingerprint's tolerance.
         exact = {then.precision, now.precision} <= {"auto", "float32"}
         free = _MOVABLE | {"precision"} if exact else _MOVABLE
-        for name in Settings.model_fields.keys() - free:
-            if getattr(then, name) != getattr(now, name):
+        values_then, values_now = then.as_json(), now.as_json()
+        for name in values_then.keys() - free:
+            if values_then[name] != values_now[name]:
                 raise _made_for(f"another value of the setting {name}")
 
         resources = Resources(made.backbone if model is None else model, tokenizer, device=device)
-        given = now.model_dump(exclude_unset=True)
-        self._pipeline = Pipeline(resources, made.detector, given)
+        self._pipeline = Pipeline(resources, kind, made.settings, settings)
         spread = float(np.std(made.scores[min(made.scores)]))
         if other := made.fingerprint.difference(self._pipeline.fingerprint(), spread):
             raise _made_for(f"{other} ({made.detector} on {made.backbone})")
@@ -152,7 +158,7 @@ class Judge:
         pairs = [(each.windows[at], each.passages[at]) for each in batch for at in each.judged]
         texts = [window.text for window, _ in pairs]
         long = any(len(each.judged) > _WINDOWS_WORTH_A_BAR for each in batch)
-        scored = self._pipeline.score(texts, onlooker=self._shading, progress=long)
+        scored = self._pipeline.score(texts, callback=self._shading, progress=long)
         (scores,) = scored.machine.values()
         for index, (window, passage) in enumerate(pairs):
             if not math.isnan(score := float(scores[index])):

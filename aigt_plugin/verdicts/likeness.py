@@ -19,8 +19,8 @@ _LONGER_TOKENS_ALLOWED = 1.5
 _STRAY = 0.35
 
 
-class Range(Schema):
-    """Three traits: the share of common words, characters a token, and the share of letters.
+class OutOfDistributionFilter(Schema):
+    """Three features: the share of common words, characters a token, and the share of letters.
 
     Likelihood is not among them, as that would set machine text apart too.
     """
@@ -38,9 +38,9 @@ class Range(Schema):
             for token, count in counts.items()
             if count >= least and backbone.tokenizer.decode([token]).strip().isalpha()
         }
-        traits = [_traits(window, common) for window in references]
-        medians: Any = np.median(traits, axis=0).tolist()
-        likeness = np.array([_likeness(each, medians) for each in traits])
+        features = [_features(window, common) for window in references]
+        medians: Any = np.median(features, axis=0).tolist()
+        likeness = np.array([_likeness(each, medians) for each in features])
         # A few stray files among the references must not widen the range to their own kind.
         lowest = np.quantile(likeness[likeness >= _STRAY * np.median(likeness)], _LIMIT_QUANTILE)
         return cls(
@@ -50,7 +50,7 @@ class Range(Schema):
         )
 
     def holds(self, window: Window) -> bool:
-        return _likeness(_traits(window, self._common), self.medians) >= self.limit
+        return _likeness(_features(window, self._common), self.medians) >= self.limit
 
     def judged(self, windows: Sequence[Window]) -> dict[int, Window]:
         """By position, a document's windows that are in range: none, unless they are most of it."""
@@ -66,15 +66,15 @@ class Range(Schema):
         return frozenset(self.common_tokens)
 
 
-def _traits(window: Window, common: Collection[int]) -> list[float]:
+def _features(window: Window, common: Collection[int]) -> list[float]:
     text, tokens = window.text, len(window.ids)
     letters = sum(map(str.isalpha, text)) / (len(text) - text.count(" "))
     familiar = sum(map(common.__contains__, window.ids)) / tokens
-    # The offset keeps a trait that the references lack from dividing by zero.
-    return [trait + 0.01 for trait in (familiar, len(text) / tokens, letters)]
+    # The offset keeps a feature that the references lack from dividing by zero.
+    return [feature + 0.01 for feature in (familiar, len(text) / tokens, letters)]
 
 
-def _likeness(traits: Sequence[float], medians: Sequence[float]) -> float:
-    """1 for a text that is typical in each trait, and less for each in which it falls short."""
-    ratios = [trait / median for trait, median in zip(traits, medians, strict=True)]
+def _likeness(features: Sequence[float], medians: Sequence[float]) -> float:
+    """1 for a text that is typical in each feature, and less for each in which it falls short."""
+    ratios = [feature / median for feature, median in zip(features, medians, strict=True)]
     return math.prod(min(ratio, 1.0) for ratio in (*ratios, _LONGER_TOKENS_ALLOWED / ratios[1]))

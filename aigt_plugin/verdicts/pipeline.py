@@ -4,17 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.panel import Member, Onlooker, Panel, Scores, columns_of
+from aigt_plugin.detectors import Detector, Resources, read_settings
+from aigt_plugin.detectors.catalog import is_built_in
+from aigt_plugin.detectors.collection import DetectorCollection, RecordCallback, Scores, Variant
 from aigt_plugin.engine import Engine
 from aigt_plugin.engine.identity import ANY_PRECISION, Identity
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.errors import AigtError
 from aigt_plugin.schema import Schema
-from aigt_plugin.settings import Settings
+from aigt_plugin.settings import TASK_SETTINGS, Settings
 
 _PROBES, _PROBE_TOKENS = 2, 32
-_TASK_SETTINGS = ("lengths", "threshold", "measures", "slices", "train_limit", "init_head")
+_LONG_PROBE_TOKENS = 200
 # Twice the drift that `auto` may have, in standard deviations of the reference scores.
 _PROBE_TOLERANCE = 0.1
 
@@ -42,28 +43,32 @@ class Fingerprint(Schema):
         return None
 
 
+def verdict_settings(kind: type[Detector], *layers: Mapping[str, Any]) -> Settings:
+    """A layer may come from a calibration's file, which must not be able to name any code."""
+    for layer in layers:
+        if "detectors" in layer:
+            raise AigtError("A verdict rests on one detector. Name it as detector.")
+        if unused := [name for name in TASK_SETTINGS if name in layer]:
+            raise AigtError(f"The setting {unused[0]} is for tasks, and has no part in a verdict.")
+    settings = read_settings(*layers, {"detectors": [kind]})
+    if settings.normalize is False:
+        raise AigtError("Verdicts are always on normalised text, so that layout moves none.")
+    return settings
+
+
 class Pipeline:
     """It is given normalised text, whatever the detector."""
 
-    def __init__(self, resources: Resources, detector: str, given: Mapping[str, Any]) -> None:
-        if "detectors" in given:
-            raise AigtError("A verdict rests on one detector. Name it as detector.")
-        if unused := [name for name in _TASK_SETTINGS if name in given]:
-            raise AigtError(f"The setting {unused[0]} is for tasks, and has no part in a verdict.")
-        self.resources = resources
-        self.settings = Settings.layered(given, {"detectors": [detector]})
-        if self.settings.normalize is False:
-            raise AigtError("Verdicts are always on normalised text, so that layout moves none.")
+    def __init__(
+        self, resources: Resources, kind: type[Detector], *layers: Mapping[str, Any]
+    ) -> None:
+        self.resources, self.settings = resources, verdict_settings(kind, *layers)
         with resources.working():
-            self.panel = Panel(self.settings, resources)
-            if len(self.panel.members) > 1:
-                raise AigtError("A verdict rests on one score: give one detector and temperature.")
-            if self.panel.members[0].detector.must_be_trained:
-                raise AigtError(
-                    f"{detector} exists only within the run that trains it. Choose another."
-                )
-            self.panel.fit(())
-        self.member = self.panel.members[0]
+            self._collection = DetectorCollection(self.settings, resources)
+            self.detector, *others = self._collection.detectors.values()
+            if others:
+                raise AigtError("A verdict rests on one score: give one value of each setting.")
+            self._collection.fit(())
 
     @property
     def engine(self) -> Engine:
@@ -73,24 +78,26 @@ class Pipeline:
         self,
         texts: Sequence[str],
         lengths: Sequence[int | None] = (None,),
-        onlooker: Onlooker | None = None,
+        callback: RecordCallback | None = None,
         progress: bool = False,
     ) -> Scores:
         """The scores of each length are under its `str`."""
-        members = [Member(str(each), self.member.detector, each) for each in lengths]
+        variants = [Variant(str(length), self.detector, length) for length in lengths]
         with self.resources.working():
-            return self.panel.score_as_written(texts, members, None, progress, onlooker)
+            return self._collection.score_as_written(texts, variants, None, progress, callback)
 
     def fingerprint(self) -> Fingerprint:
         identity = None
-        if columns_of([self.member]):
+        if self.detector.columns:
             with self.resources.working():
                 identity = self.engine.identity
         probes = [self.resources.backbone.prefix(p, _PROBE_TOKENS) for p in PASSAGES[:_PROBES]]
+        if not is_built_in(*self.settings.detector_classes):  # Its code may be edited.
+            probes.append(self.resources.backbone.prefix(" ".join(PASSAGES), _LONG_PROBE_TOKENS))
         (scores,) = self.score(probes).machine.values()
-        heads = self.member.detector.provenance.get("heads", ())
+        heads = self.detector.provenance.get("heads", ())
         return Fingerprint(
             backbone=identity,
             heads=tuple(sorted(head["sha256"] for head in heads)),
-            probe=tuple(None if math.isnan(each) else each for each in scores.tolist()),
+            probe=tuple(None if math.isnan(score) else score for score in scores.tolist()),
         )

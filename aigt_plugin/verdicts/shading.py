@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
+from aigt_plugin.detectors import TokenDetector, detector_class, read_settings
 from aigt_plugin.detectors.base import Unavailable
-from aigt_plugin.detectors.trained.pawn.detector import Pawn
-from aigt_plugin.detectors.trained.pawn.weights import relative_weights
-from aigt_plugin.detectors.zero_shot.one_pass import tempered_odds, temptest
+from aigt_plugin.detectors.fitting import prepare
 from aigt_plugin.engine import TokenStats
-from aigt_plugin.settings import Settings
 from aigt_plugin.verdicts.pipeline import Pipeline
+
+SHADING_DETECTORS = ("temptest", "pawn")
+"""The detectors whose token scores the page offers, beside each token's rank."""
 
 
 @dataclass(frozen=True)
@@ -22,44 +22,33 @@ class Tokens:
 
 
 class Shading:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._backbone = pipeline.resources.backbone
-        own = pipeline.member.detector
-        shared = {"detectors", "precision", "max_tokens", "second_model", "temperature"}
-        self._settings = Settings.layered(own.settings.model_dump(include=shared))
-        if isinstance(self._settings.temperature, tuple):
-            first = {"temperature": self._settings.temperature[0]}
-            self._settings = self._settings.model_copy(update=first)
-        self._temptest = temptest(self._settings, pipeline.resources).columns | {"rank"}
-        self._pawn = own if type(own) is Pawn else None
-        if self._pawn is None:
-            with suppress(Unavailable), pipeline.resources.working():
-                built_in = Pawn(self._settings, pipeline.resources)
-                built_in.fit(())
-                self._pawn = built_in
-        self.columns = self._temptest.union(self._pawn.columns if self._pawn else ())
-        self.layers = ("rank", "temptest", *(["pawn"] if self._pawn else []))
-        self._seen: dict[int, dict[str, list[float]]] = {}
+    """A callback that keeps each passage's token values until its verdict takes them."""
 
-    def see(self, index: int, record: TokenStats) -> None:
-        tokens = record.only(self._temptest)
-        layers = {
-            "rank": tokens.rank.tolist(),
-            "temptest": (-tempered_odds(tokens, self._settings)).tolist(),
-        }
-        if self._pawn:
-            layers["pawn"] = relative_weights(self._pawn, record)
-        self._seen[index] = layers
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._backbone, judging = pipeline.resources.backbone, pipeline.detector
+        shared = judging.settings.model_dump(include={"max_tokens", "second_model", "temperature"})
+        if isinstance(shared["temperature"], tuple):
+            shared["temperature"] = shared["temperature"][0]
+        settings = read_settings(shared, {"precision": judging.settings.engine_precision})
+        self._detectors: dict[str, tuple[TokenDetector, frozenset[str]]] = {}
+        for name in SHADING_DETECTORS:
+            with suppress(Unavailable), pipeline.resources.working():
+                detector = judging
+                if judging.name != name:
+                    prepare(detector := detector_class(name)(settings, pipeline.resources), ())
+                assert isinstance(detector, TokenDetector)
+                self._detectors[name] = detector, detector.columns
+        self.columns = frozenset(["rank"]).union(*(needs for _, needs in self._detectors.values()))
+        self.layers = ("rank", *self._detectors)
+        self._waiting: dict[int, dict[str, list[float]]] = {}
+
+    def on_record(self, index: int, record: TokenStats) -> None:
+        layers = {"rank": record.rank.tolist()}
+        for name, (detector, columns) in self._detectors.items():
+            sign = 1 if detector.machine_is == "high" else -1
+            layers[name] = [sign * v for v in detector.score_tokens(record.only(columns)) or ()]
+        self._waiting[index] = layers
 
     def take(self, index: int, text: str) -> Tokens:
-        tokenizer = self._backbone.tokenizer
-        if tokenizer.is_fast:
-            # Tokens that share a character, as bytes do, leave all of it to the first.
-            found = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
-            ends = accumulate((end for _, end in found["offset_mapping"][:-1]), max, initial=0)
-            pieces = [text[start:end] for start, end in pairwise([*ends, len(text)])]
-        else:
-            pieces = [
-                tokenizer.decode([i]) for i in tokenizer.encode(text, add_special_tokens=False)
-            ]
-        return Tokens([""] * len(self._backbone.start) + pieces, self._seen.pop(index))
+        pieces = [text[start:end] for start, end in self._backbone.offsets(text)]
+        return Tokens(pieces, self._waiting.pop(index))

@@ -3,13 +3,12 @@
 import sys
 
 import corpus
+from aigt_plugin.detectors.trained.pawn.head import BUILT_IN
+from aigt_plugin.protocol.heads import train_head
 
 from aigt_plugin import calibrate
-from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.trained.pawn.head import BUILT_IN
+from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.locations import DEFAULT_MODEL
-from aigt_plugin.protocol.heads import train_head
-from aigt_plugin.settings import Settings
 from aigt_plugin.verdicts import calibration
 
 LICENCE = "CC BY-SA 4.0, as part of its training data is."
@@ -30,7 +29,7 @@ def main(what):
         )
         made.model_copy(update={"margin": MARGIN, "settings": {}}).save(calibration.BUILT_IN)
     else:
-        settings = Settings(detectors=[what], precision="float32")
+        settings = read_settings({"detectors": [what], "precision": "float32"})
         resources = Resources(DEFAULT_MODEL, stores=True)
         train_head([corpus.stage(rows)], settings, resources, LICENCE).save(BUILT_IN / what)
 

@@ -12,12 +12,11 @@ from pathlib import Path
 
 import corpus
 import numpy as np
+from aigt_plugin.protocol.heads import train_head
 
 from aigt_plugin import Scorer
-from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.locations import DEFAULT_MODEL
-from aigt_plugin.protocol.heads import train_head
-from aigt_plugin.settings import Settings
 
 KINDS = ["pawn", "pawn_plus"]
 TEXTS, WORDS = 120, 90
@@ -53,7 +52,7 @@ def main(folder, what, kind=None):
     if what == "attacks":
         attacks(Path(folder), rows, resources)
     else:
-        settings = Settings(detectors=[kind], precision="float32")
+        settings = read_settings({"detectors": [kind], "precision": "float32"})
         head = train_head([corpus.stage(corpus.unseen(rows))], settings, resources)
         head.save(Path(folder) / kind)
 

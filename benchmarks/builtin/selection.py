@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.panel import Panel
+from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors.collection import DetectorCollection
 from aigt_plugin.locations import DEFAULT_MODEL
-from aigt_plugin.settings import Settings
 
 FOLDS = {
     "xsum": "claude",
@@ -23,7 +22,9 @@ FOLDS = {
 
 def fold(rows, domain, detector, seed, resources):
     held = rows.generator.str.match(FOLDS[domain])
-    panel = Panel(Settings(detectors=[detector], seed=seed, precision="float32"), resources)
+    panel = DetectorCollection(
+        read_settings({"detectors": [detector], "seed": seed, "precision": "float32"}), resources
+    )
     panel.fit([corpus.stage(rows[(rows.domain != domain) & ~held])])
     test = rows[(rows.domain == domain) & (held | (rows.label == 0))]
     return test.assign(score=panel.score(test.text.tolist()).machine[detector])

@@ -10,13 +10,13 @@ from aigt_plugin import AigtError, Scorer
 from aigt_plugin.cli import main
 from aigt_plugin.cli.options import settings_from
 from aigt_plugin.corpora import read_labelled
-from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.panel import Panel
-from aigt_plugin.detectors.trained.pawn.head import Head
+from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors.collection import DetectorCollection
+from aigt_plugin.detectors.heads import read_heads
+from aigt_plugin.detectors.saving import save_heads
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.protocol import submission
-from aigt_plugin.protocol.heads import train_head
-from aigt_plugin.settings import Settings
+from aigt_plugin.protocol.training import train
 
 
 @pytest.fixture
@@ -41,8 +41,10 @@ def essays():
 
 def test_flags_are_the_settings():
     words = ["--max-tokens", "64", "--training.epochs=2", "--temperature", "0.7,0.9", "--head", "a"]
-    expected = Settings(max_tokens=64, training={"epochs": 2}, temperature=[0.7, 0.9], head=["a"])
-    assert Settings.layered(settings_from(words)) == expected
+    expected = read_settings(
+        {"max_tokens": 64, "training": {"epochs": 2}, "temperature": [0.7, 0.9], "head": ["a"]}
+    )
+    assert read_settings(settings_from(words)) == expected
     with pytest.raises(AigtError, match="part of store, which is also given one value"):
         settings_from(["--store", "false", "--store.budget-gb", "1"])
 
@@ -59,9 +61,9 @@ def test_a_head_trains_on_a_users_file(aigt, essays, tiny_model, tmp_path, suffi
     )
     assert "trained on 12 human and 12 machine texts" in printed
     rows = read_labelled(path)
-    settings = Settings(detectors="pawn", training={"epochs": 3})
-    expected = train_head([rows], settings, Resources(tiny_model))
-    assert Head.load(tmp_path / "head").config == expected.config
+    settings = read_settings({"detectors": "pawn", "training": {"epochs": 3}})
+    (expected,) = save_heads(train([rows], settings, Resources(tiny_model)), tmp_path / "expected")
+    assert read_heads(tmp_path / "head")[0].config == expected.config
     assert sorted([*rows.train.texts, *rows.valid.texts]) == sorted(essays.text)
 
 
@@ -70,7 +72,7 @@ def test_a_head_trains_on_a_task(aigt, tiny_model, generated_data, tmp_path):
     assert "is a group" in aigt("train", "mage_tb6", *words)
     assert "neither a file nor a task" in aigt("train", "mage_tb9", *words)
     aigt("train", "mage_tb6_xsum", *words, "--detector", "pawn_mpn", "--train-limit", 20)
-    config = Head.load(tmp_path / "head").config
+    config = read_heads(tmp_path / "head")[0].config
     assert config.detector == "pawn_mpn" and config.stages[0]["train"]["rows_used"] == 20
     assert "xsum" not in config.seen["domain"] and "yelp" in config.seen["domain"]
 
@@ -145,7 +147,7 @@ def test_clean_rows_alone_are_not_offered_for_submission(aigt, hidden, tiny_mode
 def test_a_stopped_submission_goes_on_but_never_with_other_settings(
     aigt, hidden, tiny_model, tmp_path, monkeypatch
 ):
-    score, calls = Panel.score, []
+    score, calls = DetectorCollection.score, []
 
     def stopping(panel, texts, **options):
         calls.append(texts[0])
@@ -153,7 +155,7 @@ def test_a_stopped_submission_goes_on_but_never_with_other_settings(
             raise OSError("stopped")
         return score(panel, texts, **options)
 
-    monkeypatch.setattr(Panel, "score", stopping)
+    monkeypatch.setattr(DetectorCollection, "score", stopping)
     words = [
         "submit",
         "raid",

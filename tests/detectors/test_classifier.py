@@ -76,7 +76,7 @@ def test_mages_longformer_is_judged_by_its_raw_logit(folder, tmp_path, monkeypat
     np.testing.assert_allclose(
         made.score(TEXTS)["classifier"], logits(folder, TEXTS)[:, 0], atol=1e-4
     )
-    (member,) = made.panel.members
+    (member,) = made.collection.variants
     assert member.natural_threshold == 3.08583984375
     assert "xsum" in member.detector.seen[0]["domain"]
 

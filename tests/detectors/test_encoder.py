@@ -13,11 +13,10 @@ from tiny_baselines import counting, labelled
 
 from aigt_plugin import Scorer
 from aigt_plugin.corpora import Rows, Stage
-from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.detectors.trained.encoder import Encoder
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import cache_dir
-from aigt_plugin.settings import Settings
 
 TEXTS, LABELS = labelled(24, seed=9)
 RECIPE = {"epochs": 3, "batch_size": 8, "learning_rate": 0.01}
@@ -34,7 +33,7 @@ def stage(seed=0, epochs=None):
 
 
 def fitted(folder, *stages, resources=None, settings=None, **recipe):
-    settings = Settings(encoder={"model": folder} | RECIPE | recipe, **settings or {})
+    settings = read_settings(dict(encoder={"model": folder} | RECIPE | recipe, **settings or {}))
     detector = Encoder(settings, resources or Resources("never/loaded", device="cpu", stores=True))
     detector.fit(stages)
     return detector

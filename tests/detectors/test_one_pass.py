@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from aigt_plugin import Scorer
+from aigt_plugin.detectors import read_settings
 from aigt_plugin.detectors.catalog import ONE_PASS
 from aigt_plugin.detectors.zero_shot import one_pass
 from aigt_plugin.engine import Backbone, TokenStats
-from aigt_plugin.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_the_top_k_test_averages_over_long_runs_alone():
     rank = torch.tensor([1.0] * 30 + [51] + [2] * 29 + [900] + [50] * 31 + [1])
     mass = -torch.arange(len(rank)) / 100
     columns = {"rank": rank, "log_top_mass@50": mass}
-    detector = one_pass.topk_test(Settings(), None)
+    detector = one_pass.topk_test(read_settings(), None)
     whole = TokenStats(torch.zeros(len(rank)), columns)
     with_runs, without = detector.score([whole, whole.window(1, 91)], [])
     assert with_runs == pytest.approx(-np.mean([*range(30), *range(61, 92)]) / 100)
@@ -84,7 +84,7 @@ def test_a_text_of_only_likeliest_tokens_gets_the_most_machine_finite_lrr():
         TokenStats(torch.zeros(4), columns | {"rank": torch.tensor(rank)})
         for rank in ([1.0, 1, 1, 5], [1.0, 1, 2, 5])
     ]
-    perfect, almost = one_pass.lrr(Settings(), None).score(records, [])
+    perfect, almost = one_pass.lrr(read_settings(), None).score(records, [])
     assert almost < perfect < math.inf
 
 
@@ -94,7 +94,7 @@ def test_fitted_gltr_is_scikit_learns_regression_on_the_training_rows(backbone):
     texts = [f"{tiny.TEXTS[index % 4]} {index}" for index in range(24)]
     rows = Rows.of(texts, [index % 2 for index in range(24)])
     scorer = Scorer(backbone, detectors="gltr", precision="float32")
-    scorer.panel.fit([Stage(rows.take(range(20)), rows.take(range(20, 24)))])
+    scorer.collection.fit([Stage(rows.take(range(20)), rows.take(range(20, 24)))])
     shares = [band_shares(statistics(backbone, text)["rank"]) for text in texts]
     expected = LogisticRegression().fit(shares[:20], rows.labels[:20]).decision_function(shares)
     np.testing.assert_allclose(scorer.score(texts)["gltr"], expected, atol=1e-4)

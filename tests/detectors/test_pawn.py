@@ -7,19 +7,18 @@ import oracle
 import pytest
 import tiny
 import torch
+from aigt_plugin.detectors.trained.pawn.head import Head
+from aigt_plugin.detectors.trained.pawn.kinds import new_network
+from aigt_plugin.protocol.heads import train_head
 from torch.nn import functional
 
 from aigt_plugin import AigtError, Scorer
 from aigt_plugin.corpora import Rows, Stage
-from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.detectors.trained.pawn import training
-from aigt_plugin.detectors.trained.pawn.head import Head
-from aigt_plugin.detectors.trained.pawn.kinds import new_network
 from aigt_plugin.detectors.trained.pawn.network import Batch
 from aigt_plugin.engine import Backbone
 from aigt_plugin.locations import cache_dir
-from aigt_plugin.protocol.heads import train_head
-from aigt_plugin.settings import Settings
 
 MODEL, TOKENIZER = tiny.model(), tiny.tokenizer()
 WORDS = [word for word in sorted(TOKENIZER.get_vocab()) if re.fullmatch("Ġ[a-z]+", word)]
@@ -53,7 +52,7 @@ def backbone(tiny_model):
 
 
 def train(backbone, stage=STAGE, stores=False, **settings):
-    settings = Settings.layered({"detectors": "pawn", "training": {"epochs": 2}}, settings)
+    settings = read_settings({"detectors": "pawn", "training": {"epochs": 2}}, settings)
     return train_head([stage], settings, Resources(backbone, stores=stores))
 
 
@@ -109,7 +108,7 @@ def test_a_batch_equals_the_papers_appendix_on_one_text_at_a_time(backbone, fold
 
 def test_leaving_a_token_out_is_masking_its_gates(backbone, folder):
     head, text = Head.load(folder), tiny.TEXTS[1]
-    features = Resources(backbone).features(Settings(precision="float32"))
+    features = Resources(backbone).features(read_settings({"precision": "float32"}))
     (record,) = features.gather([text], head.network.needs)
     kept = torch.tensor([at for at in range(len(record)) if at not in (0, 5)])
     logit = head.network(Batch.of([record], head.network.needs, "cpu", [kept])).item()
@@ -157,7 +156,7 @@ def test_the_epoch_with_the_lowest_validation_loss_is_kept(backbone):
     head = train(backbone, contrary, training={"epochs": 4, "learning_rate": 1e-4})
     done = head.config.stages[0]["training"]
     assert done["kept_epoch"] == np.argmin(done["validation_losses"]) + 1 < 4
-    features = Resources(backbone).features(Settings())
+    features = Resources(backbone).features(read_settings())
     logits = torch.tensor(
         head.logits(features.gather(contrary.valid.texts, head.network.needs), "cpu")
     )
@@ -209,7 +208,7 @@ def test_a_cached_head_serves_only_the_same_rows_and_settings(backbone):
 def test_training_holds_a_batch_and_not_the_rows(backbone):
     def peak(count):
         stage = Stage(rows(count, 0).rewritten(lambda text: text * 8), STAGE.valid)
-        settings = Settings(training={"epochs": 1, "batch_size": 8})
+        settings = read_settings({"training": {"epochs": 1, "batch_size": 8}})
         features = Resources(backbone, stores=True).features(settings)
         features.fill([*stage.train.texts, *stage.valid.texts], ["hidden"])
         trainer = training.Trainer(new_network("pawn", 32, 0), stage, features, settings)

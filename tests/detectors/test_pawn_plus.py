@@ -6,19 +6,18 @@ import pytest
 import tiny
 import torch
 import writers
+from aigt_plugin.detectors.trained.pawn.head import BUILT_IN, Head
+from aigt_plugin.protocol.heads import train_head
 from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
 from aigt_plugin import Scorer
 from aigt_plugin.corpora import Rows, Stage
-from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.trained.pawn.head import BUILT_IN, Head
+from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.detectors.trained.pawn.network import Batch
 from aigt_plugin.detectors.trained.pawn.plus import Experts
 from aigt_plugin.engine import Backbone
 from aigt_plugin.files import folder_bytes
-from aigt_plugin.protocol.heads import train_head
-from aigt_plugin.settings import Settings
 
 
 def rows(seeds, **facets):
@@ -35,7 +34,7 @@ def backbone(tiny_model):
 
 
 def train(backbone, stage=STAGE, stores=False, **settings):
-    settings = Settings.layered({"detectors": "pawn_plus"}, settings)
+    settings = read_settings({"detectors": "pawn_plus"}, settings)
     return train_head([stage], settings, Resources(backbone, stores=stores))
 
 
@@ -90,7 +89,7 @@ def test_training_finds_scikit_learn_s_ridge_solution(backbone):
     recipe = {"epochs": 100, "batch_size": 48, "label_smoothing": 0, "token_dropout": 0}
     alone = Stage(STAGE.train, STAGE.valid.take([]))
     network = train(backbone, alone, training=recipe | {"learning_rate": 0.005}).network
-    records = Resources(backbone).features(Settings()).gather(STAGE.train.texts, network.needs)
+    records = Resources(backbone).features(read_settings()).gather(STAGE.train.texts, network.needs)
     features = network._features(Batch.of(records, network.needs, "cpu"))
     standard = ((features - network.mean) / network.spread).numpy()
     ridge = LogisticRegression(C=1 / (2 * 125)).fit(standard, STAGE.train.labels)

@@ -11,14 +11,13 @@ import torch
 from tiny_baselines import counting, prose
 
 from aigt_plugin import Scorer
-from aigt_plugin.detectors.model_based.mask_filling import MaskFiller, _sample, masked
+from aigt_plugin.detectors import read_settings
+from aigt_plugin.detectors.batched import random_generator
+from aigt_plugin.detectors.model_based.mask_filling import MaskFiller, Perturbation, _sample, masked
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
-from aigt_plugin.detectors.readings import randomness
 from aigt_plugin.engine import Engine
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import cache_dir
-from aigt_plugin.settings import Settings
-from aigt_plugin.settings.baselines import Perturbation
 
 TEXTS = [prose(20), prose(45, seed=1)]
 RECIPE = Perturbation(count=4)
@@ -41,7 +40,7 @@ def scorer(tiny_model, folder):
 
 def perturbed(folder, text, recipe=RECIPE):
     filler = MaskFiller(Checkpoint(folder, "model"), torch.device("cpu"))
-    return filler.perturb(text, recipe, randomness(Settings(), text))
+    return filler.perturb(text, recipe, random_generator(read_settings(), text))
 
 
 def numbered(count):

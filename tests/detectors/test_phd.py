@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 from transformers import AutoModel, AutoTokenizer
 
 from aigt_plugin import Scorer
+from aigt_plugin.detectors.batched import random_generator
 from aigt_plugin.detectors.model_based.phd import dimension
-from aigt_plugin.detectors.readings import randomness
 
 TEXTS = [tiny_baselines.prose(words, words) for words in (30, 31, 32, 200)]
 
@@ -44,7 +44,7 @@ def test_the_score_is_the_dimension_of_the_texts_own_tokens(folder):
     for text, score in zip(TEXTS, made.score(TEXTS)["phd"], strict=True):
         ids = tokenizer(text, truncation=True, max_length=128, return_tensors="pt").input_ids
         points = model(ids).last_hidden_state[0, 1:-1].detach().double().numpy()
-        expected = plain_dimension(points, randomness(made.settings, str(ids[0].tolist())))
+        expected = plain_dimension(points, random_generator(made.settings, str(ids[0].tolist())))
         assert -score == pytest.approx(expected, rel=1e-3)
 
 

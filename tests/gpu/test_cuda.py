@@ -100,4 +100,4 @@ def test_pawn_trains_on_the_gpu_and_repeats_itself():
     scorers = [Scorer(backbone, detectors="pawn").fit(texts, labels) for _ in range(2)]
     first, second = (scorer.score(tiny.TEXTS[1:3])["pawn"] for scorer in scorers)
     assert first == second and first[0] < first[1]
-    assert next(scorers[0].panel.members[0].detector.heads[0].network.parameters()).is_cuda
+    assert next(scorers[0].collection.variants[0].detector.network.parameters()).is_cuda

@@ -9,12 +9,12 @@ from running import documents, evaluate, provenance
 
 from aigt_plugin import AigtError
 from aigt_plugin.corpora import read_labelled
-from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors.saving import save_heads
 from aigt_plugin.locations import bundled
 from aigt_plugin.protocol.folds import Library, select
-from aigt_plugin.protocol.heads import train_head
 from aigt_plugin.protocol.spec import TaskSpec
-from aigt_plugin.settings import Settings
+from aigt_plugin.protocol.training import train
 
 CLASS = "task: own\nclass: !function aigt_plugin.harness.task.DetectionTask\n"
 
@@ -36,9 +36,10 @@ def run(folder, model, yaml, settings, **options):
 
 
 def test_a_head_that_was_trained_on_the_test_rows_is_flagged(folder, tiny_model):
-    settings = Settings(detectors="pawn", training={"epochs": 1})
-    head = train_head([read_labelled(folder / "new.csv")], settings, Resources(tiny_model))
-    head.save(folder / "head")
+    settings = read_settings({"detectors": "pawn", "training": {"epochs": 1}})
+    save_heads(
+        train([read_labelled(folder / "new.csv")], settings, Resources(tiny_model)), folder / "head"
+    )
     frozen = {"detectors": "pawn", "head": str(folder / "head")}
     assert run(folder, tiny_model, "files: {test: old.csv}", frozen)["official"]
     assert run(folder, tiny_model, "files: {test: new.csv}", frozen)["caveats"] == [

@@ -11,12 +11,11 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 
 from aigt_plugin.corpora import Library
-from aigt_plugin.detectors import Resources
+from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.errors import AigtError
 from aigt_plugin.protocol.derived import check, derive, generated, paraphrase
 from aigt_plugin.protocol.spec import TaskSpec
-from aigt_plugin.settings import Settings
 from aigt_plugin.settings.experiments import Paraphraser
 
 WORDS = [f"W{number}" + "." * (number % 9 == 0) for number in range(1, 399)] + ["Answer:"]
@@ -55,7 +54,7 @@ def make(tmp_path):
         given = {"files": catalogue, "derive": recipe, "test": {"file": list(catalogue)}}
         resources = Resources(*(model or (tiny.model(), word_tokenizer())), stores=True)
         spec = TaskSpec.parse(given | (task or {}), "task")
-        settings = Settings.layered({"detectors": "temptest"}, settings)
+        settings = read_settings({"detectors": "temptest"}, settings)
         (fold,) = derive(spec, Library(), settings, resources, base=tmp_path, limit=limit)
         return fold
 

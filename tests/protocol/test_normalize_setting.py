@@ -38,7 +38,7 @@ def test_only_a_changed_text_costs_pawn_plus_a_second_pass(backbone):
 
 
 def test_a_prompt_stays_unscored_when_normalising_changes_its_tokens(backbone):
-    panel = Scorer(backbone, detectors="log_likelihood", normalize=True).panel
+    panel = Scorer(backbone, detectors="log_likelihood", normalize=True).collection
     prompts = ["The  ferry \n waited", "The ferry waited"]
     context = np.array([len(each.ids) for each in backbone.encode(prompts, 512)])
     found = panel.score([f"{each} for the dog." for each in prompts], context=context)

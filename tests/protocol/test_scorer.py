@@ -33,7 +33,7 @@ def test_temperatures_and_lengths_come_from_one_pass(backbone):
         backbone, detectors="temptest", temperature=[0.7, 0.9], lengths=[5, 9], precision="float32"
     )
     together = scorer.score(tiny.TEXTS)
-    engine = scorer.panel.resources.features(scorer.settings).engine
+    engine = scorer.collection.resources.features(scorer.settings).engine
     assert engine.tokens_run == sum(map(len, backbone.tokenizer(tiny.TEXTS)["input_ids"]))
     assert len(together) == 4
     alone = temptest(backbone, tiny.TEXTS, temperature=0.9, max_tokens=5)["temptest"]

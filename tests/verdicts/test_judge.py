@@ -105,8 +105,7 @@ def test_windows_fit_the_shorter_context_of_two_models(tiny_model, tmp_path):
 def test_references_that_trained_the_head_are_refused(tiny_model, tmp_path):
     listed = [f"\u2022 \u201c{text}" for text in REFERENCES[:30]]
     scorer = Scorer(tiny_model, detectors="pawn", normalize=True, training={"epochs": 1})
-    (member,) = scorer.fit(listed, [0, 1] * 15).panel.members
-    member.detector.heads[0].save(tmp_path / "head")
+    scorer.fit(listed, [0, 1] * 15).save(tmp_path / "head")
     with pytest.raises(AigtError, match="was trained on some of these texts"):
         calibrate(listed, fpr=0.05, detector="pawn", model=tiny_model, head=str(tmp_path / "head"))
 

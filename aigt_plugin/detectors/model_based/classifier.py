@@ -1,16 +1,19 @@
 """Any sequence-classification checkpoint, used as it is."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import torch
+from pydantic import Field, model_validator
 from torch import Tensor
+lazy from transformers import AutoModelForSequenceClassification
 
-from aigt_plugin.detectors.base import Stage
+from aigt_plugin.detectors.batched import BatchedTextDetector, TextScores
 from aigt_plugin.detectors.model_based.encoding import Encoding, Tokenized
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
-from aigt_plugin.detectors.readings import Reader, Readings
 from aigt_plugin.detectors.resources import Resources
-from aigt_plugin.errors import AigtError
+from aigt_plugin.detectors.training_data import Stage
+from aigt_plugin.schema import Schema, Source
 from aigt_plugin.settings import Settings
 
 # Hub ids ignore case, so these are in lower case.
@@ -42,32 +45,39 @@ def log_odds(logits: Tensor, index: int) -> float:
     return float(logits[index] - torch.cat([logits[:index], logits[index + 1 :]]).logsumexp(0))
 
 
-class Classifier(Reader):
+class ClassifierConfig(Schema):
+    model: Source = "openai-community/roberta-base-openai-detector"
+    machine_index: int | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _agrees_with_the_checkpoint(self) -> Self:
+        known = MACHINE_INDEX.get(self.model.lower())
+        if None not in (known, self.machine_index) and known != self.machine_index:
+            raise ValueError(
+                f"machine_index is {self.machine_index}, but for {self.model} it is {known}"
+            )
+        return self
+
+
+class Classifier(BatchedTextDetector):
     """A ready-made classifier's log odds that the text is machine-written."""
 
     name = "classifier"
     natural_threshold = 0.0
+    config_class = ClassifierConfig
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         super().__init__(settings, resources)
-        model, given = settings.classifier.model, settings.classifier.machine_index
-        self._index = MACHINE_INDEX.get(model.lower(), given)
-        if given not in (None, self._index):
-            raise AigtError(
-                f"classifier.machine_index is {given}, but for {model} it is {self._index}."
-            )
+        model = self.config.model
+        self._index = MACHINE_INDEX.get(model.lower(), self.config.machine_index)
         self._raw = model.lower() in _MAGE_LONGFORMERS
         if self._raw:
-            self.natural_threshold = _MAGE_THRESHOLD  # type: ignore[misc]
+            self.natural_threshold = _MAGE_THRESHOLD
         self.seen = seen_by(model)
 
     def fit(self, stages: Sequence[Stage]) -> None:
-        from transformers import AutoModelForSequenceClassification
-
         resources = self.resources
-        checkpoint = Checkpoint.shared(
-            resources, self.settings.classifier.model, "classifier.model"
-        )
+        checkpoint = Checkpoint.shared(resources, self.config.model, "classifier.model")
         if self._index is None or self._index >= max(checkpoint.config.num_labels, 2):
             raise checkpoint.unfit(
                 f"has the outputs {checkpoint.config.id2label}. Set classifier.machine_index to "
@@ -78,14 +88,14 @@ class Classifier(Reader):
             lambda: checkpoint.load(AutoModelForSequenceClassification, resources.device),
         )
         self._encoding = Encoding(checkpoint, model, self.settings.max_tokens, "logits")
-        self.remember_under(checkpoint, self._index)
+        self.cache_key = [checkpoint.revision, self._encoding.max_tokens, self._index, self._raw]
         self.provenance = self._encoding.provenance | {
             "machine_index": self._index,
             "score": "raw logit" if self._raw else "log odds",
             "borrowed": True,
         }
 
-    def read(self, texts: list[str]) -> Readings:
+    def score_batch(self, texts: list[str]) -> TextScores:
         return self._encoding.read(texts, self._score)
 
     def _score(self, logits: Tensor, text: Tokenized) -> float:

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from aigt_plugin.detectors.batched import NO_SCORE, TextScore
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
-from aigt_plugin.detectors.readings import NO_SCORE, Reading
 from aigt_plugin.engine.backbone import positions
 from aigt_plugin.engine.probe import PASSAGES
 
@@ -81,7 +81,7 @@ class Encoding:
 
     def read(
         self, texts: Sequence[str], score: Callable[[Tensor, Tokenized], float], least: int = 2
-    ) -> Iterator[tuple[int, Reading]]:
+    ) -> Iterator[tuple[int, TextScore]]:
         """`score` gets one text's output in float64. A text under `least` tokens has no score."""
         tokenized = self.tokenize(texts)
         waiting = []
@@ -101,7 +101,7 @@ class Encoding:
                 batch.append(waiting.pop())
             for index, output in zip(batch, self._run([tokenized[i] for i in batch]), strict=True):
                 each = tokenized[index]
-                yield index, Reading(score(output, each), len(each.own), each.cut)
+                yield index, TextScore(score(output, each), len(each.own), each.cut)
 
     @torch.no_grad()
     def _run(self, batch: Sequence[Tokenized]) -> Tensor:

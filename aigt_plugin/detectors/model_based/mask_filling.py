@@ -8,17 +8,28 @@ from typing import Any
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
-from aigt_plugin.settings.baselines import Perturbation
+from aigt_plugin.schema import Schema, Source
 
 _BUFFER_WORDS = 1
 # T5 was trained on some 26 masks at a time, and stops at about that many however many it is given.
 MASKS_AT_ONCE = 20
 _FILL_TOKENS = 20
 _BATCH_TOKENS = 4096
+
+
+class Perturbation(Schema):
+    """How texts are perturbed. A `top_k` of 0 samples from the whole vocabulary."""
+
+    model: Source = "google-t5/t5-3b"
+    count: int = Field(default=100, ge=2)
+    share: float = Field(default=0.3, gt=0, le=1)
+    span: int = Field(default=2, ge=1)
+    top_k: int = Field(default=50, ge=0)
 
 
 def mask_count(words: int, recipe: Perturbation) -> int:

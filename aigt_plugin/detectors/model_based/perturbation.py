@@ -12,22 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from aigt_plugin.detectors.base import Stage
-from aigt_plugin.detectors.model_based.mask_filling import MaskFiller, mask_count
-from aigt_plugin.detectors.model_based.pretrained import Checkpoint
-from aigt_plugin.detectors.readings import (
+from aigt_plugin.cache import short_digest
+from aigt_plugin.detectors.batched import (
     NO_SCORE,
-    Reader,
-    Reading,
-    Readings,
-    randomness,
+    BatchedTextDetector,
+    TextScore,
+    TextScores,
+    random_generator,
 )
+from aigt_plugin.detectors.model_based.mask_filling import MaskFiller, Perturbation, mask_count
+from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.detectors.resources import Resources
+from aigt_plugin.detectors.training_data import Stage
 from aigt_plugin.detectors.zero_shot.one_pass import TINY
 from aigt_plugin.files import atomic_write
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import text_key
-from aigt_plugin.store.manifest import short_digest
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Neighbourhoods:
         self._known: dict[str, np.ndarray] = {}
         self._folder: Path | None = None
         if cache is not None and features.store is not None:
-            recipe = settings.perturbation.model_dump(exclude={"model"})
+            recipe = settings.value_of("perturbation").model_dump(exclude={"model"})
             address = short_digest([FORMAT_VERSION, checkpoint.revision, recipe, settings.seed])
             self._folder = cache / "generated" / f"perturbations-{address}"
         self._backbone = features.store.folder.name if features.store else ""
@@ -63,7 +63,10 @@ class Neighbourhoods:
         return self._known[key]
 
     def _measure(self, text: str, key: str) -> list[list[float]]:
-        recipe, random = self._settings.perturbation, randomness(self._settings, text)
+        recipe, random = (
+            self._settings.value_of("perturbation"),
+            random_generator(self._settings, text),
+        )
         others = self._kept(f"texts/{key}", lambda: self._filler.perturb(text, recipe, random))
         means = np.empty((1 + len(others), 2))
         for index, tokens in self.engine.run([text, *others], ("log_prob", "rank"), progress=False):
@@ -88,13 +91,15 @@ class Neighbourhoods:
         return value
 
 
-class _Perturbed(Reader):
+class _Perturbed(BatchedTextDetector):
+    config_class, config_name, config_is_recipe = Perturbation, "perturbation", True
+
     @abstractmethod
     def compare(self, likelihood: np.ndarray, log_rank: np.ndarray) -> float:
         """Each holds the text's own value, and the perturbations' mean and standard deviation."""
 
     def fit(self, stages: Sequence[Stage]) -> None:
-        settings, resources, recipe = self.settings, self.resources, self.settings.perturbation
+        settings, resources, recipe = self.settings, self.resources, self.config
         checkpoint = Checkpoint.shared(resources, recipe.model, "perturbation.model")
         key = ("neighbourhoods", checkpoint, recipe, settings.seed, resources.features(settings))
         self._neighbourhoods = resources.shared(
@@ -109,14 +114,14 @@ class _Perturbed(Reader):
             "max_tokens": engine.max_tokens,
         }
 
-    def read(self, texts: list[str]) -> Readings:
+    def score_batch(self, texts: list[str]) -> TextScores:
         engine = self._neighbourhoods.engine
         for index, (ids, cut) in enumerate(engine.backbone.encode(texts, engine.max_tokens)):
             text = engine.backbone.prefix(texts[index], engine.max_tokens)
             words = len(text.strip().split(" "))
-            if len(ids) > 1 and mask_count(words, self.settings.perturbation):
+            if len(ids) > 1 and mask_count(words, self.config):
                 score = self.compare(*self._neighbourhoods.of(text).T)
-                yield index, Reading(score, len(ids) - 1, cut)
+                yield index, TextScore(score, len(ids) - 1, cut)
             else:
                 yield index, NO_SCORE._replace(cut=cut)
 

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import pdist, squareform
 from torch import Tensor
+lazy from scipy.cluster.hierarchy import linkage
+lazy from scipy.spatial.distance import pdist, squareform
+lazy from transformers import AutoModel
 
-from aigt_plugin.detectors.base import Stage
+from aigt_plugin.detectors.batched import BatchedTextDetector, TextScores, random_generator
 from aigt_plugin.detectors.model_based.encoding import Encoding, Tokenized
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
-from aigt_plugin.detectors.readings import Reader, Readings, randomness
+from aigt_plugin.detectors.training_data import Stage
+from aigt_plugin.schema import Schema, Source
 
 _SMALLEST, _STEPS, _RERUNS = 40, 7, 3
 _SUBSETS, _LARGE_SUBSETS = 9, 3
@@ -40,30 +42,33 @@ def dimension(points: np.ndarray, random: np.random.Generator) -> float:
     return float(1 / max(1 - slope, 1 / width))
 
 
-class Phd(Reader):
+class PhdConfig(Schema):
+    model: Source = "FacebookAI/roberta-base"
+
+
+class Phd(BatchedTextDetector):
     """The intrinsic dimension of the text's token embeddings, which is lower for machine text."""
 
     name = "phd"
     machine_is = "low"
+    config_class, config_is_recipe = PhdConfig, True
 
     def fit(self, stages: Sequence[Stage]) -> None:
-        from transformers import AutoModel
-
         resources = self.resources
-        checkpoint = Checkpoint.shared(resources, self.settings.phd.model, "phd.model")
+        checkpoint = Checkpoint.shared(resources, self.config.model, "phd.model")
         if checkpoint.config.is_encoder_decoder:
             raise checkpoint.unfit("is an encoder-decoder, and PHD needs an encoder")
         model = resources.shared(
             ("phd", checkpoint), lambda: checkpoint.load(AutoModel, resources.device, new_head=True)
         )
         self._encoding = Encoding(checkpoint, model, self.settings.max_tokens, "last_hidden_state")
-        self.remember_under(checkpoint)
+        self.cache_key = [checkpoint.revision, self._encoding.max_tokens, self.settings.seed]
         self.provenance = self._encoding.provenance
 
-    def read(self, texts: list[str]) -> Readings:
+    def score_batch(self, texts: list[str]) -> TextScores:
         lines = [text.replace("\n", " ").replace("  ", " ") for text in texts]
         return self._encoding.read(lines, self._score, least=_SMALLEST + _STEPS)
 
     def _score(self, hidden: Tensor, text: Tokenized) -> float:
-        random = randomness(self.settings, str(text.inputs["input_ids"]))
+        random = random_generator(self.settings, str(text.inputs["input_ids"]))
         return dimension(hidden[text.own].numpy(), random)

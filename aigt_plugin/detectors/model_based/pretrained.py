@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 
+from aigt_plugin.cache import short_digest
 from aigt_plugin.detectors.resources import Resources, stamp
 from aigt_plugin.engine import onednn
 from aigt_plugin.engine.loading import SAFE
 from aigt_plugin.errors import AigtError, explained
-from aigt_plugin.store.manifest import short_digest
 
 
 class Checkpoint:

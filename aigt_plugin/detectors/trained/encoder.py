@@ -9,23 +9,33 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from pydantic import Field
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from aigt_plugin.detectors.base import Stage, stage_digest
+from aigt_plugin.cache import short_digest
+from aigt_plugin.detectors.batched import BatchedTextDetector, TextScores
 from aigt_plugin.detectors.model_based.classifier import MACHINE_INDEX, log_odds, seen_by
 from aigt_plugin.detectors.model_based.encoding import Encoding
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
-from aigt_plugin.detectors.readings import Reader, Readings
-from aigt_plugin.detectors.trained.fine_tuning import fine_tune, in_bfloat16
+from aigt_plugin.detectors.training_data import Stage, stage_digest
 from aigt_plugin.files import atomic_write, locked
-from aigt_plugin.store.manifest import short_digest
+from aigt_plugin.schema import Schema, Source
+lazy from aigt_plugin.detectors.trained.fine_tuning import fine_tune, in_bfloat16
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _WEIGHTS, _RECORD = "weights.safetensors", "record.json"
+
+
+class EncoderConfig(Schema):
+    model: Source = "FacebookAI/roberta-base"
+    epochs: int = Field(default=5, ge=1)
+    batch_size: int = Field(default=16, ge=1)
+    learning_rate: float = Field(default=3e-5, gt=0)
+    weight_decay: float = Field(default=0.0, ge=0)
 
 
 class Tuned(NamedTuple):
@@ -57,15 +67,16 @@ class Tuned(NamedTuple):
             file.write(json.dumps(about | {"training": self.record}).encode())
 
 
-class Encoder(Reader):
+class Encoder(BatchedTextDetector):
     """The log odds of a classifier that is fine-tuned on the training rows."""
 
     name = "encoder"
     natural_threshold = 0
+    config_class, config_is_recipe = EncoderConfig, True
     learns = must_be_trained = True
 
     def fit(self, stages: Sequence[Stage]) -> None:
-        settings, resources, recipe = self.settings, self.resources, self.settings.encoder
+        settings, resources, recipe = self.settings, self.resources, self.config
         self._checkpoint = Checkpoint.shared(resources, recipe.model, "encoder.model")
         # A detector that is trained further keeps its head the right way round.
         self._index = MACHINE_INDEX.get(recipe.model.lower(), 1)
@@ -131,6 +142,6 @@ class Encoder(Reader):
         encoding = Encoding(self._checkpoint, network, self.settings.max_tokens, "logits")
         return Tuned(*fine_tune(encoding, self._index, stage, self.settings))
 
-    def read(self, texts: list[str]) -> Readings:
+    def score_batch(self, texts: list[str]) -> TextScores:
         self._encoding.model.load_state_dict(self._weights)
         return self._encoding.read(texts, lambda logits, _: log_odds(logits, self._index))

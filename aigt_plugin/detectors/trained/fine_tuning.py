@@ -17,10 +17,10 @@ from tqdm.auto import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
-from aigt_plugin.detectors.base import Labelled, Stage, class_weights, require_both_classes
+from aigt_plugin.detectors.batched import prefix, score_in_batches
 from aigt_plugin.detectors.model_based.classifier import log_odds
 from aigt_plugin.detectors.model_based.encoding import Encoding
-from aigt_plugin.detectors.readings import opening, read_all
+from aigt_plugin.detectors.training_data import Labelled, Stage, class_weights, require_both_classes
 from aigt_plugin.engine.precision import fast_types
 from aigt_plugin.settings import Settings
 
@@ -41,11 +41,11 @@ def fine_tune(
     encoding: Encoding, machine_index: int, stage: Stage, settings: Settings
 ) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """Train `encoding.model`. Returns the best epoch's weights, and a record of the epochs."""
-    model, device, recipe = encoding.model, encoding.model.device, settings.encoder
+    model, device, recipe = encoding.model, encoding.model.device, settings.value_of("encoder")
     texts, labels = stage.train.texts, stage.train.labels
 
     def tokenized(rows: list[int]) -> Any:
-        return encoding.tokenize([opening(texts[row], settings.max_tokens) for row in rows])
+        return encoding.tokenize([prefix(texts[row], settings.max_tokens) for row in rows])
 
     lengths = np.array([len(tokenized([row])[0].own) for row in range(len(texts))])
     usable = np.flatnonzero(lengths > 1)
@@ -67,7 +67,7 @@ def fine_tune(
 
         @property
         def device(self) -> torch.device:
-            _ = super().device  # Reading it sets the other arguments up.
+            _ = super().device  # TextScore it sets the other arguments up.
             return model.device
 
     class ByLength(Trainer):
@@ -138,7 +138,9 @@ class _BestEpoch(TrainerCallback):
         def read(texts: list[str]) -> Any:
             return self._encoding.read(texts, lambda logits, _: log_odds(logits, self._index))
 
-        scores = read_all(self._rows.texts, read, self._settings.max_tokens, "Validating")[0]
+        scores = score_in_batches(self._rows.texts, read, self._settings.max_tokens, "Validating")[
+            0
+        ]
         scored = ~np.isnan(scores)
         scores, labels = scores[scored], self._rows.labels[scored]
         if len(np.unique(labels)) < 2:

@@ -3,14 +3,29 @@
 import re
 from collections.abc import Sequence
 from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.linear_model import SGDClassifier
+import safetensors.numpy
 from tqdm.auto import tqdm
+lazy from sklearn.feature_extraction.text import HashingVectorizer
+lazy from sklearn.linear_model import SGDClassifier
 
-from aigt_plugin.detectors.base import Stage, class_weights, require_both_classes, stage_digest
-from aigt_plugin.detectors.readings import NO_SCORE, Reader, Reading, Readings, opening
+from aigt_plugin.detectors.batched import (
+    NO_SCORE,
+    BatchedTextDetector,
+    TextScore,
+    TextScores,
+    prefix,
+)
+from aigt_plugin.detectors.heads import WEIGHTS
+from aigt_plugin.detectors.training_data import (
+    Stage,
+    class_weights,
+    require_both_classes,
+    stage_digest,
+)
 
 # Chinese and Japanese put no spaces between words, so each of their characters is one.
 _WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\S")
@@ -21,10 +36,11 @@ def _ngrams(words: list[str]) -> list[str]:
     return [*words, *map(" ".join, pairwise(words))]
 
 
-_VECTORIZER = HashingVectorizer(analyzer=_ngrams, binary=True, alternate_sign=False)
+def _features(texts: list[list[str]]) -> Any:
+    return HashingVectorizer(analyzer=_ngrams, binary=True, alternate_sign=False).transform(texts)
 
 
-class Ngram(Reader):
+class Ngram(BatchedTextDetector):
     """A logistic regression's logit on the words and word pairs that a text has."""
 
     name = "ngram"
@@ -33,8 +49,17 @@ class Ngram(Reader):
     def fit(self, stages: Sequence[Stage]) -> None:
         digests = [stage_digest(stage, self.settings.max_tokens) for stage in stages]
         key = (self.name, self.settings.seed, *digests)
-        self._model = self.resources.shared(key, lambda: self._train(stages))
-        self.provenance = {"fitted_on": [stage.train.provenance for stage in stages]}
+        model = self.resources.shared(key, lambda: self._train(stages))
+        self._weights, self._bias = model.coef_[0], model.intercept_
+
+    def save(self, folder: Path) -> None:
+        safetensors.numpy.save_file(
+            {"weights": self._weights, "bias": self._bias}, folder / WEIGHTS
+        )
+
+    def load(self, folder: Path) -> None:
+        tensors = safetensors.numpy.load((folder / WEIGHTS).read_bytes())
+        self._weights, self._bias = tensors["weights"], tensors["bias"]
 
     def _train(self, stages: Sequence[Stage]) -> SGDClassifier:
         model = SGDClassifier(
@@ -53,18 +78,18 @@ class Ngram(Reader):
                             self._words(texts[row], self.settings.max_tokens)
                             for row in rows.tolist()
                         ]
-                        features = _VECTORIZER.transform(words)
+                        features = _features(words)
                         model.partial_fit(features, labels[rows], [0, 1], weights[labels[rows]])
                         bar.update(len(rows))
         return model
 
     def _words(self, text: str, most: int) -> list[str]:
-        matches = _WORD.finditer(opening(text, self.settings.max_tokens))
+        matches = _WORD.finditer(prefix(text, self.settings.max_tokens))
         return [match[0] for match in islice(matches, most)]
 
-    def read(self, texts: list[str]) -> Readings:
+    def score_batch(self, texts: list[str]) -> TextScores:
         most = self.settings.max_tokens
-        found = [self._words(text, most + 1) for text in texts]
-        logits = self._model.decision_function(_VECTORIZER.transform([w[:most] for w in found]))
-        for index, (logit, count) in enumerate(zip(logits, map(len, found), strict=True)):
-            yield index, Reading(logit, min(count, most), count > most) if count > 1 else NO_SCORE
+        words = [self._words(text, most + 1) for text in texts]
+        logits = _features([text[:most] for text in words]) @ self._weights + self._bias
+        for index, (logit, count) in enumerate(zip(logits, map(len, words), strict=True)):
+            yield index, TextScore(logit, min(count, most), count > most) if count > 1 else NO_SCORE

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from aigt_plugin.corpora import Library, Rows, Stage
-from aigt_plugin.detectors import Resources
-from aigt_plugin.detectors.panel import Panel
+from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors.variants import learns
 from aigt_plugin.errors import AigtError
 from aigt_plugin.protocol.derived.pairs import Pair, distinct_humans, paired, rows_of, shuffled
 from aigt_plugin.protocol.derived.pydoc import pydoc_rows
@@ -25,10 +25,12 @@ def check(spec: TaskSpec, settings: Settings | None = None) -> Derivation:
     derivation = Derivation.parse(spec.derive, "derive")
     if bool(spec.files) == bool(derivation.source):
         raise AigtError("derive: a task takes its texts either from `files` or from a `source`")
-    settings = settings or Settings.layered(spec.settings)
+    settings = settings or read_settings(spec.settings)
     for recipe in filter(None, (derivation, derivation.fitting)):
         if settings.generator.keep_prompt and not recipe.prompt:
             raise AigtError("generator.keep_prompt is set, but this task's texts have no prompt.")
+        if recipe.of_top_k_runs and any(path.startswith("topk.") for path in settings.sweeps):
+            raise AigtError("This task writes its texts for one value of each topk setting.")
         if recipe.cut.tokens and max(settings.lengths, default=0) > recipe.cut.tokens:
             raise AigtError(f"lengths go past this task's texts of {recipe.cut.tokens} tokens.")
     stored = derivation.write and derivation.write.unless_stored and not settings.generator.model
@@ -57,7 +59,7 @@ def derive(
         folds = [Fold(None, pydoc_rows(), [], {})]
     else:
         folds = select(spec, library, base=base, seed=settings.seed, fit=fit and train_limit != 0)
-    learns = any(member.detector.learns for member in Panel(settings, resources).members)
+    trains = learns(settings)
 
     def made(rows: Rows, recipe: Recipe, limit: int | None, size: int | None = None) -> Rows:
         return _derived(rows, Steps(recipe, settings, resources), limit, size, settings.seed)
@@ -66,7 +68,7 @@ def derive(
         recipe = derivation.fitting or derivation
         valid = made(stage.valid, recipe, train_limit)
         # Thresholds read only the validation rows, so nothing more is written for them.
-        train = made(stage.train, recipe, train_limit) if learns else valid
+        train = made(stage.train, recipe, train_limit) if trains else valid
         return Stage(train, valid, stage.epochs)
 
     return [

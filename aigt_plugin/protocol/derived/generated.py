@@ -10,10 +10,10 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
+from aigt_plugin.cache import short_digest
 from aigt_plugin.engine.sampling import Continuation, Decoding, continuations
 from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store import Features
-from aigt_plugin.store.manifest import short_digest
 
 logger = logging.getLogger(__name__)
 

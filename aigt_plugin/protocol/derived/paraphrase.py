@@ -7,13 +7,13 @@ from pathlib import Path
 import torch
 from tqdm.auto import tqdm
 
+from aigt_plugin.cache import short_digest
 from aigt_plugin.corpora.rows import digest
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.engine.sampling import Decoding, Draw, generate, ordinary_ids
 from aigt_plugin.errors import AigtError
 from aigt_plugin.protocol.derived.generated import Generated
 from aigt_plugin.settings.experiments import DIPPER, Paraphraser
-from aigt_plugin.store.manifest import short_digest
 
 _DIPPER_TOKENIZER = "google/t5-v1_1-xxl"
 _BATCH_TEXTS = 16

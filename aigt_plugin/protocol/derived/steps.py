@@ -44,7 +44,9 @@ class Steps:
             )
         self.writer = None
         if recipe.write and (generator.model or not recipe.write.unless_stored):
-            top_k = generator.top_k or (settings.topk.k if recipe.of_top_k_runs else None)
+            top_k = generator.top_k or (
+                settings.value_of("topk.k") if recipe.of_top_k_runs else None
+            )
             decoding = Decoding(generator.temperature, top_k, generator.top_p)
             self.writer = Writer(resources.features(settings, generator.model), cache, decoding)
             self._written = Spelling(self.writer.model)
@@ -96,7 +98,7 @@ class Steps:
         features = self._resources.features(self._settings)
         records = dict(features.stream([side.text for side in humans], {"rank"}))
         for index, (pair, human) in enumerate(zip(pairs, humans, strict=True)):
-            runs = top_k_runs(records[index].rank, self._settings)
+            runs = top_k_runs(records[index].rank, self._settings.value_of("topk"))
             if not runs:
                 self.dropped["no run in the top k"] += 1
             for run in runs:

@@ -1,168 +1,155 @@
-"""PAWN as a detector: given heads, a head trained on the spot, or the built-in one."""
+"""PAWN and its relatives: each is a small network on the frozen backbone's record."""
 
+import hashlib
+import logging
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
+import safetensors.torch
+import torch
 
-from aigt_plugin.detectors.base import Stage, TokenDetector, Unavailable
-from aigt_plugin.detectors.catalog import named_in
-from aigt_plugin.detectors.resources import Resources
-from aigt_plugin.detectors.trained.pawn.head import BUILT_IN, Head
-from aigt_plugin.detectors.trained.pawn.kinds import NETWORKS
-from aigt_plugin.detectors.trained.pawn.trained import Request
-from aigt_plugin.engine import Engine, TokenStats
-from aigt_plugin.errors import AigtError
-from aigt_plugin.settings import Settings
+from aigt_plugin.cache import CacheEntry
+from aigt_plugin.detectors.base import TokenDetector
+from aigt_plugin.detectors.heads import WEIGHTS
+from aigt_plugin.detectors.trained.pawn.network import (
+    Batch,
+    HeadNetwork,
+    HiddenOnly,
+    MetricsOnly,
+    Weighted,
+)
+from aigt_plugin.detectors.trained.pawn.plus import Experts
+from aigt_plugin.detectors.trained.pawn.training import Lesson, Trainer, Training
+from aigt_plugin.detectors.trained.staged import StagedLearner
+from aigt_plugin.detectors.training_data import Labelled, Stage, require_both_classes, stage_digest
+from aigt_plugin.engine import TokenStats
+
+logger = logging.getLogger(__name__)
+
+_BUILT_IN = Path(__file__).parent / "builtin"
+_SURELY_TWO_TOKENS = 256
 
 
-class Pawn(TokenDetector):
-    """The logit of a small network that weighs each token's metrics by its hidden states."""
-
-    name = "pawn"
+class _NetworkDetector(StagedLearner, TokenDetector):
     natural_threshold = 0
-    has_epochs = True
+    config_class, config_name = Training, "training"
+    network_class: ClassVar[type[HeadNetwork]]
+    network: HeadNetwork
 
-    def __init__(self, settings: Settings, resources: Resources) -> None:
-        super().__init__(settings, resources)
-        if settings.head and settings.init_head:
-            raise AigtError("Give head, which is used frozen, or init_head, which is trained on.")
-        self.needs = NETWORKS[self.name].needs
-        self._given = self._own(settings.head)
-        self._start = self._own([settings.init_head] if settings.init_head else [])
-        self.learns = not self._given
-        if settings.normalize is None:
-            self._read_as_trained([*self._given.values(), *self._start.values()])
-        self.heads: list[Head] = []
-        self._elsewhere: list[Head] = []
+    def __init_subclass__(cls) -> None:
+        cls.needs = cls.network_class.needs
 
-    def _own(self, sources: Sequence[str]) -> dict[str, Head]:
-        """The heads that are of this detector. The others must be of another one in the run."""
-        heads = {source: Head.load(source, self.name) for source in sources}
-        for source, head in heads.items():
-            if head.config.detector not in named_in(self.settings):
-                raise AigtError(
-                    f"{source} is a {head.config.detector} head, not a {self.name} one."
-                )
-        return {source: head for source, head in heads.items() if head.config.detector == self.name}
+    def save(self, folder: Path) -> None:
+        (folder / WEIGHTS).write_bytes(self._serialised())
 
-    def _read_as_trained(self, heads: Sequence[Head]) -> None:
-        habits = {head.config.stages[-1].get("normalize", False) for head in heads}
-        if len(habits) > 1:
-            raise AigtError(
-                "Only some of the heads were trained on normalised text. Set normalize."
-            )
-        self.normalizes = next(iter(habits), self.normalizes)
+    def load(self, folder: Path) -> None:
+        self.network = self._new_network().eval()
+        self.network.load_state_dict(safetensors.torch.load((folder / WEIGHTS).read_bytes()))
 
-    def _request(self, stage: Stage, start: Head | None) -> Request:
-        settings = self.settings.model_copy(update={"normalize": self.normalizes})
-        return Request(self.name, stage, start, settings, self.resources)
+    @torch.inference_mode()
+    def score(self, records: Sequence[TokenStats], texts: Sequence[str]) -> list[float]:
+        device = self.resources.device
+        return self.network.to(device)(Batch.of(records, self.needs, device)).tolist()
 
-    @property
-    def _engine(self) -> Engine:
-        return self.resources.features(self.settings).engine
-
-    def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
-        head = self._initial()
-        for index, stage in enumerate(stages):
-            head = self._request(stage, head).cached()
-            if head is None:
-                return stages[index:]
-        return ()
+    def epochs(self, stage: Stage) -> int:
+        return stage.epochs or self.config.epochs
 
     def fit(self, stages: Sequence[Stage]) -> None:
-        if stages:
-            head = self._initial()
-            for stage in stages:
-                head = self._request(stage, head).head()
-            assert head is not None
-            sources = {"trained by this task": head}
-        elif self._start:
-            raise AigtError(
-                "init_head needs rows to train on. To use it as it is, give it as head."
-            )
-        else:
-            sources = self._given or {"builtin": self._built_in()}
-        self._seat(sources)
-        self.provenance = {
-            "heads": [
-                {
-                    "source": source,
-                    "backbone": head.config.backbone,
-                    "sha256": head.config.weights_sha256,
-                }
-                for source, head in sources.items()
-            ],
-            "fitted_on": [s["train"] for head in sources.values() for s in head.config.stages],
-        }
-        # What a task trains on never holds what it tests, so only borrowed heads are on record.
-        borrowed = [head.config for head in (self._start if stages else sources).values()]
-        self.provenance["borrowed"] = bool(borrowed)
-        self.seen = [config.seen for config in borrowed]
-        hashes = [
-            text for config in borrowed for s in config.stages for text in s["some_texts"].split()
+        super().fit(stages)
+        self.provenance["heads"] = [
+            {
+                "source": "trained by this task",
+                "backbone": self.resources.backbone.name,
+                "sha256": hashlib.sha256(self._serialised()).hexdigest(),
+            }
         ]
-        self.seen_texts = np.array([int(each, 16) for each in hashes], np.uint64)
 
-    def _initial(self) -> Head | None:
-        for source, head in self._start.items():
-            if reason := head.mismatch(self._engine):
-                raise AigtError(f"The head {source} {reason}.")
-            return head
-        return None
+    def stage_key(self, stage: Stage) -> list[Any] | None:
+        if (store := self.features.store) is None:
+            return None
+        parts = (stage.train, stage.valid)
+        rows = [store.folder.name, digest := stage_digest(stage, self.settings.max_tokens)]
+        # Facets can weigh the rows, and the same texts may come with others.
+        if self.network_class.weighs_by_facets:
+            weights = np.concatenate([self.network_class.row_weights(part) for part in parts])
+            rows.append(hashlib.sha256(weights.tobytes()).hexdigest())
+        # Format 1 also holds heads that read a spelt special token as that token.
+        spelt = self.resources.backbone.spells_special_token
+        if self.resources.shared(
+            ("spells a special token", digest),
+            lambda: any(spelt(text) for part in parts for text in part.texts),
+        ):
+            rows.append("special tokens as text")
+        return [[self.config.model_dump(), self.settings.seed], rows]
 
-    def _built_in(self) -> Head:
-        advice = "Train one with `aigt train`, and give it as the setting head."
-        if not (BUILT_IN / self.name).is_dir():
-            raise Unavailable(f"There is no {self.name} head, and nothing to train on. {advice}")
-        head = Head.load("builtin", self.name)
-        if reason := head.mismatch(self._engine):
-            raise Unavailable(
-                f"There is nothing to train on, and the built-in head {reason}. {advice}"
-            )
-        return head
+    def train_stage(self, stage: Stage, entry: CacheEntry) -> dict[str, Any]:
+        usable = Lesson(self._scorable(stage.train), self._scorable(stage.valid), stage.epochs)
+        rows = usable.train
+        require_both_classes(rows.labels, "Without its empty and one-token texts, the training set")
+        if both := len(np.intersect1d(*(rows.contents[rows.labels == label] for label in (0, 1)))):
+            logger.warning("%d training texts are labelled both human and machine.", both)
+        if len(np.unique(usable.valid.labels)) < 2:
+            logger.warning("The validation rows lack a class, so the last epoch is kept.")
+        for part in (usable.train, usable.valid):
+            self.features.fill(part.texts, self.needs)
+        if is_new := not hasattr(self, "network"):
+            self.network = self._new_network()
+        trainer = Trainer(self.network.train(), usable, self.features, self.settings)
+        if is_new:
+            trainer.prepare()
+        log = trainer.train(entry.folder and entry.folder / "training.checkpoint")
+        entry.remove("training.checkpoint")
+        self.network.eval()
+        return {"unscored": len(stage.train.labels) - len(rows.labels), "training": log}
 
-    def _seat(self, sources: dict[str, Head]) -> None:
-        """In an ensemble, a head of another backbone runs on the one that it names."""
-        reasons = {source: head.mismatch(self._engine) for source, head in sources.items()}
-        self.heads = [sources[source] for source, reason in reasons.items() if reason is None]
-        self._elsewhere = []
-        for source, reason in reasons.items():
-            head = sources[source]
-            if reason and self.heads:
-                reason = head.mismatch(
-                    self.resources.features(self.settings, head.config.backbone).engine
-                )
-                self._elsewhere.append(head)
-            if reason:
-                raise AigtError(f"The head {source} {reason}.")
+    def _new_network(self) -> HeadNetwork:
+        return self.network_class.seeded(self.features.engine.width(self.needs), self.settings.seed)
 
-    def score(self, records: Sequence[TokenStats], texts: Sequence[str]) -> np.ndarray:
+    def _serialised(self) -> bytes:
+        return safetensors.torch.save({k: v.cpu() for k, v in self.network.state_dict().items()})
+
+    def _scorable(self, rows: Labelled) -> Labelled:
+        encode = self.resources.backbone.encode
+        return rows.take(
+            [
+                index
+                for index, text in enumerate(rows.texts)
+                if len(text) > _SURELY_TWO_TOKENS or len(encode([text], 2)[0].ids) == 2
+            ]
+        )
+
+
+class Pawn(_NetworkDetector):
+    """The logit of a small network that weighs each token's metrics by its hidden states."""
+
+    name, network_class, built_in_head = "pawn", Weighted, _BUILT_IN / "pawn"
+    weighs_tokens = True
+    network: Weighted
+
+    @torch.inference_mode()
+    def score_tokens(self, record: TokenStats) -> list[float]:
+        """Each token's mean weight over the gates, times the text's length."""
         device = self.resources.device
-        logits = [np.array(head.logits(records, device)) for head in self.heads]
-        for head in self._elsewhere:
-            own = self.resources.features(self.settings, head.config.backbone).gather(
-                texts, self.needs
-            )
-            logits.append(np.full(len(own), np.nan))
-            if scored := [index for index, record in enumerate(own) if len(record)]:
-                logits[-1][scored] = head.logits([own[index] for index in scored], device)
-        return np.mean(logits, axis=0)
+        weights = self.network.to(device).weights(Batch.of([record], self.needs, device))
+        return (weights.mean(1) * len(record)).tolist()
 
 
-class PawnPlus(Pawn):
+class PawnPlus(_NetworkDetector):
     """The logit of two linear experts on a middle layer's states and on surprise in context."""
 
-    name = "pawn_plus"
+    name, network_class, built_in_head = "pawn_plus", Experts, _BUILT_IN / "pawn_plus"
     normalizes = stepped = True
 
 
-class PawnMetricsOnly(Pawn):
+class PawnMetricsOnly(_NetworkDetector):
     """PAWN without its weights: features of the metrics, averaged over tokens."""
 
-    name = "pawn_mpn"
+    name, network_class = "pawn_mpn", MetricsOnly
 
 
-class PawnHiddenOnly(Pawn):
+class PawnHiddenOnly(_NetworkDetector):
     """PAWN without its metrics: features of the hidden states, averaged over tokens."""
 
-    name = "pawn_hsff"
+    name, network_class = "pawn_hsff", HiddenOnly

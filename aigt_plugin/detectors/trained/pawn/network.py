@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from aigt_plugin.detectors.base import Labelled, class_weights
+from aigt_plugin.detectors.training_data import Labelled, class_weights
 from aigt_plugin.engine import HIDDEN, STATES, TokenStats
 
 METRICS = ("entropy", "max_log_prob", "log_prob", "rank_quantile", "top_p")
@@ -98,6 +98,17 @@ class HeadNetwork(nn.Module):
     """Statistics, and last at most one kind of state."""
     weighs_by_facets = False
 
+    def __init__(self, width: int) -> None:
+        """`width` is that of the backbone's states."""
+        super().__init__()
+
+    @classmethod
+    def seeded(cls, width: int, seed: int) -> Self:
+        """A new network, made without touching the caller's random state."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            return cls(width)
+
     def prepare(self, sample: Callable[[], Iterable[Batch]]) -> None:
         """Called once on a new network, with a sample of its training rows."""
 
@@ -121,7 +132,7 @@ class Weighted(HeadNetwork):
     needs = (*METRICS, HIDDEN)
 
     def __init__(self, width: int) -> None:
-        super().__init__()
+        super().__init__(width)
         self.metrics = Mlp(len(METRICS), FEATURES)
         self.gate = Mlp(2 * width + 1, FEATURES)
         self.aggregate = Mlp(FEATURES, 1)
@@ -149,7 +160,7 @@ class MetricsOnly(HeadNetwork):
     needs = METRICS
 
     def __init__(self, width: int) -> None:
-        super().__init__()
+        super().__init__(width)
         self.metrics = Mlp(len(METRICS), FEATURES)
         self.aggregate = Mlp(FEATURES, 1)
 
@@ -161,7 +172,7 @@ class HiddenOnly(HeadNetwork):
     needs = (HIDDEN,)
 
     def __init__(self, width: int) -> None:
-        super().__init__()
+        super().__init__(width)
         self.logit = Mlp(2 * width + 1, 1, hidden_layers=6)
 
     def forward(self, batch: Batch) -> Tensor:

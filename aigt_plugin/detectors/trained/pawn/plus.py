@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
-from aigt_plugin.detectors.base import Labelled
 from aigt_plugin.detectors.trained.pawn.network import Batch, HeadNetwork
+from aigt_plugin.detectors.training_data import Labelled
 from aigt_plugin.engine import MIDDLE
 
 # A model that was never tuned to follow instructions imitates human style, so its texts would
@@ -41,7 +41,7 @@ class Experts(HeadNetwork):
     rank_edges: Tensor
 
     def __init__(self, width: int) -> None:
-        super().__init__()
+        super().__init__(width)
         self.width, features = width, 2 * width + _METRICS
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("spread", torch.ones(features))

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm.auto import tqdm
 
-from aigt_plugin.detectors.base import Labelled
 from aigt_plugin.detectors.trained.pawn.checkpoint import Checkpoint
 from aigt_plugin.detectors.trained.pawn.network import Batch, HeadNetwork, without_onednn
+from aigt_plugin.detectors.training_data import Labelled
 from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import picked
+from aigt_plugin.schema import Schema
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import Features
 
@@ -25,6 +27,18 @@ _PAPER_BATCH, _SMALLEST_BATCH, _STEPS_AN_EPOCH = 128, 4, 80
 _CPU_TOKENS, _GPU_TOKENS = 2048, 65536
 _SAVE_EVERY_SECONDS = 60
 _ROWS_TO_PREPARE_ON = 1024
+
+
+class Training(Schema):
+    """How a PAWN head is trained."""
+
+    epochs: int = Field(default=5, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)
+    learning_rate: float = Field(default=1e-3, gt=0)
+    weight_decay: float = Field(default=0.01, ge=0)
+    gradient_clip: float = Field(default=1.0, gt=0)
+    label_smoothing: float = Field(default=0.2, ge=0, lt=1)
+    token_dropout: float = Field(default=0.15, ge=0, lt=1)
 
 
 class Lesson(NamedTuple):
@@ -50,7 +64,7 @@ class Trainer:
         self.device = features.engine.backbone.device
         self.network = network.to(self.device)
         self.stage, self.features = stage, features
-        self.recipe, self.seed = settings.training, settings.seed
+        self.recipe, self.seed = settings.value_of("training"), settings.seed
         self.epochs = stage.epochs or self.recipe.epochs
         self.batch_size = self.recipe.batch_size or batch_size_for(len(stage.train.labels))
         self.steps_an_epoch = math.ceil(len(stage.train.labels) / self.batch_size)

@@ -1,8 +1,9 @@
 """A head's model card."""
 
+from typing import Any
+
 from jinja2 import Environment, StrictUndefined
 
-from aigt_plugin.detectors.trained.pawn.head import HeadConfig
 from aigt_plugin.markdown import escape
 
 _CARD = """\
@@ -10,17 +11,24 @@ _CARD = """\
 library_name: aigt-plugin
 tags: [ai-generated-text-detection, {{ head.detector }}]
 ---
+{% if head.identity %}
 # A `{{ head.detector }}` head for {{ head.backbone | text }}
+{% else %}
+# A `{{ head.detector }}` head
+{% endif %}
 
-It gives a text one logit, above 0 for machine-generated text. That threshold suits only text like
-the training rows: on other domains it flags many human writers. Use the head as the `head` setting
-of aigt-plugin, which refuses it on any other backbone.
+Use it as the `head` setting of aigt-plugin. Its scores, and any threshold on them, suit only text
+like the training rows: on other domains it may flag many human writers.
+{% if head.identity %}
+
+It is refused on any other backbone than this one.
 
 | Backbone | |
 |---|---|
 | Name | {{ head.backbone | text }} |
 | Revision | {{ head.revision or "not recorded" }} |
 | Weights, SHA-256 | {{ head.identity.weights }} |
+{% endif %}
 
 ## What it has seen
 
@@ -45,11 +53,16 @@ The training rows named no domain or generator.
 
 | Setting | Value |
 |---|---|
-| precision | {{ stage.precision }} |
-| max_tokens | {{ stage.max_tokens }} |
-| normalize | {{ stage.get("normalize", False) }} |
+{% for name in ("precision", "max_tokens", "normalize") if name in stage %}
+| {{ name }} | {{ stage[name] }} |
+{% endfor %}
+{% if "unscored" in stage %}
 | training rows too short to use | {{ stage.unscored }} |
-{% for name, value in stage.training.items() if name != "validation_losses" %}
+{% endif %}
+{% for name, value in stage.get("parameters", {}).items() %}
+| {{ name }} | {{ value | text }} |
+{% endfor %}
+{% for name, value in stage.get("training", {}).items() if name != "validation_losses" %}
 | {{ name }} | {{ value }} |
 {% endfor %}
 {% endfor %}
@@ -60,7 +73,7 @@ The training rows named no domain or generator.
 """
 
 
-def card(head: HeadConfig) -> str:
+def card(head: Any) -> str:
     environment = Environment(
         trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
     )
