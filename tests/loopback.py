@@ -1,10 +1,12 @@
 """A server on loopback that stands for the hub and for any other host."""
 
 import hashlib
+import json
 import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from huggingface_hub import constants, hf_api
@@ -16,6 +18,11 @@ _REAL_ENDPOINT = constants.ENDPOINT
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.asked.append(self.path)
+        if self.server.fault == "drop":
+            return b""
+        if self.server.fault:
+            self.send_error(self.server.fault)
+            return b""
         body = self.server.files.get(self.path)
         self.send_response(404 if body is None else 200)
         self.send_header("X-Repo-Commit", REVISION)
@@ -31,6 +38,18 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def repository(name, folder):
+    """The paths under which the hub serves a folder as a model."""
+    files = {
+        f"/{name}/resolve/{revision}/{path.name}": path.read_bytes()
+        for path in Path(folder).iterdir()
+        for revision in ("main", REVISION)
+    }
+    siblings = [{"rfilename": path.name} for path in Path(folder).iterdir()]
+    info = json.dumps({"id": name, "sha": REVISION, "siblings": siblings}).encode()
+    return files | {f"/api/models/{name}{tail}": info for tail in ("", "/revision/main")}
 
 
 def allow_only(address, monkeypatch):
@@ -51,9 +70,9 @@ def _remember_endpoint(client, _):
 
 @contextmanager
 def serving(files, monkeypatch):
-    """`files` gives the bytes at each path."""
+    """`files` gives the bytes at each path. `server.fault` is an HTTP status, or "drop"."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.asked, server.cut_at = files, [], None
+        server.files, server.asked, server.cut_at, server.fault = files, [], None, None
         server.url = f"http://127.0.0.1:{server.server_port}"
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)

@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, model_validator
 lazy import gdown
-lazy from huggingface_hub import hf_hub_download
 
 from aigt_plugin.corpora.records import refuse_placeholder
 from aigt_plugin.corpora.rows import digest
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import atomic_write, locked
+from aigt_plugin.hub import hub_file
 from aigt_plugin.locations import cache_dir, data_dir
 from aigt_plugin.schema import Schema
 
@@ -128,16 +128,8 @@ def _offline() -> bool:
 
 
 def _from_hub(file: HubFile) -> Path:
-    return Path(
-        hf_hub_download(
-            file.repo,
-            file.file,
-            repo_type="dataset",
-            revision=file.revision,
-            cache_dir=cache_dir() / "downloads" / "hub",
-            local_files_only=_offline(),
-        )
-    )
+    options = {"cache_dir": cache_dir() / "downloads" / "hub", "local_files_only": _offline()}
+    return hub_file(file.repo, file.file, file.revision, repo_type="dataset", **options)
 
 
 def _from_url(url: str) -> Path:

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import torch
 
-from aigt_plugin.engine.loading import cached_commit, load_causal, load_tokenizer, require_usable
+from aigt_plugin.engine.loading import load_causal, load_tokenizer, require_usable
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.engine.tokenizing import PlainTokenizer
 from aigt_plugin.errors import AigtError
+from aigt_plugin.hub import cached_commit
 
 _CONTEXT_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "max_target_positions")
 

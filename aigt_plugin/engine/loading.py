@@ -1,59 +1,65 @@
 """Loads a causal language model, and refuses one that the detectors cannot use."""
 
-import json
-from pathlib import Path
 from typing import Any
 
 import torch
-lazy from huggingface_hub import try_to_load_from_cache
-lazy from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-lazy from transformers.utils import cached_file, find_adapter_config_file
+lazy from transformers import AutoConfig, AutoModelForCausalLM
+lazy from transformers.utils import cached_file
 
+from aigt_plugin.engine.checkpoints import SAFE, adapter_base, read_model, read_tokenizer
+from aigt_plugin.engine.sharding import parallelism
 from aigt_plugin.errors import AigtError, explained
+from aigt_plugin.hub import cached_first, complete_tokenizer
 from aigt_plugin.locations import DEFAULT_MODEL
-
-SAFE: dict[str, Any] = {"trust_remote_code": False}
-"""Without this, transformers offers to run a checkpoint's own code."""
 
 _OTHER_HEADS = ("Classification", "ForMaskedLM", "ForQuestionAnswering", "ForPreTraining")
 
 
 def load_tokenizer(name: str) -> Any:
     with explained(f"Cannot load the tokenizer {name!r}"):
-        return AutoTokenizer.from_pretrained(name, **SAFE)
+        return read_tokenizer(name)
 
 
 def load_causal(name: str, tokenizer: Any, device: torch.device) -> tuple[Any, Any]:
     """The model of a hub id or a folder, and its tokenizer unless one is passed."""
-    source = name
-    with explained(f"Cannot load {name!r} as a causal language model"):
-        adapter = find_adapter_config_file(name)
-        if adapter is None:
-            _require_causal_config(AutoConfig.from_pretrained(name, **SAFE), name)
-        elif not _has_tokenizer(name):
-            source = json.loads(Path(adapter).read_bytes())["base_model_name_or_path"]
-        model, report = AutoModelForCausalLM.from_pretrained(
-            name, dtype="auto", output_loading_info=True, **SAFE
-        )
+    failure = cannot_load(name)
+
+    def read() -> tuple[Any, str | None]:
+        base = adapter_base(name)
+        require_causal_config(AutoConfig.from_pretrained(base or name, **SAFE), name)
+        return read_model(AutoModelForCausalLM, name, failure, dtype="auto"), base
+
+    with explained(failure):
+        model, base = cached_first(read)
         if tokenizer is None:
-            tokenizer = AutoTokenizer.from_pretrained(source, **SAFE)
-    if missing := sorted(report["missing_keys"]):
-        raise not_causal(name, f"its checkpoint has no weights for {missing[0]}")
-    return model.to(device), tokenizer
+            tokenizer = read_tokenizer(base if base and not _has_tokenizer(name) else name)
+        return model.to(device), tokenizer
 
 
 def require_usable(model: Any, name: str) -> None:
     """Refuses a model that is not causal, or that this process does not hold whole."""
-    _require_causal_config(model.config, name)
+    if sharding := parallelism(model):
+        raise AigtError(
+            f"{name} is {sharding}. Its processes would have to score in step; load it whole, "
+            "or split it by layers in one process (parallelize=True, or a device_map)."
+        )
+    require_causal_config(model.config, name)
     if model.get_output_embeddings() is None:
         raise not_causal(name, f"{type(model).__name__} has no output layer")
     if any(parameter.is_meta for parameter in model.parameters()):
         raise AigtError(f"{name} is partly offloaded; load all of it on a device.")
-    if (getattr(model, "tp_size", None) or 1) > 1:
-        raise AigtError(
-            f"{name} is tensor-parallel. Its processes would have to score in step; "
-            "split it by layers instead (parallelize=True, or a device_map)."
-        )
+
+
+def require_causal_config(config: Any, name: str) -> None:
+    if getattr(config, "is_encoder_decoder", False):
+        raise not_causal(name, "it is an encoder-decoder")
+    for architecture in config.architectures or ():
+        if architecture.endswith(_OTHER_HEADS):
+            raise not_causal(name, f"it is a {architecture}")
+
+
+def cannot_load(name: str) -> str:
+    return f"Cannot load {name!r} as a causal language model"
 
 
 def not_causal(name: str, reason: str) -> AigtError:
@@ -63,29 +69,9 @@ def not_causal(name: str, reason: str) -> AigtError:
     )
 
 
-def cached_commit(name: str, revision: str) -> str | None:
-    """The commit that a hub model was loaded from, as its local copy records it."""
-    for file in () if Path(name).is_dir() else ("config.json", "adapter_config.json"):
-        try:
-            path = try_to_load_from_cache(name, file, revision=revision)
-        except ValueError:  # Not a hub id.
-            return None
-        if isinstance(path, str):
-            return Path(path).parent.name
-    return None
-
-
-def _has_tokenizer(name: str) -> bool:
-    """A hub repository's local copy holds only the files that have been asked for."""
+def _has_tokenizer(adapter: str) -> bool:
+    complete_tokenizer(adapter)
     try:
-        return bool(cached_file(name, "tokenizer_config.json"))
+        return bool(cached_file(adapter, "tokenizer_config.json", local_files_only=True))
     except OSError:
         return False
-
-
-def _require_causal_config(config: Any, name: str) -> None:
-    if getattr(config, "is_encoder_decoder", False):
-        raise not_causal(name, "it is an encoder-decoder")
-    for architecture in config.architectures or ():
-        if architecture.endswith(_OTHER_HEADS):
-            raise not_causal(name, f"it is a {architecture}")

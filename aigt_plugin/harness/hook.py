@@ -9,7 +9,11 @@ import os
 import sys
 lazy from typing import Any
 
-_PATCH_OF = {"lm_eval.tasks.manager": "list_our_tasks", "evaluate.loading": "load_our_metrics"}
+_PATCH_OF = {
+    "lm_eval.tasks.manager": "list_our_tasks",
+    "lm_eval.evaluator": "start_our_runs",
+    "evaluate.loading": "load_our_metrics",
+}
 
 
 def install() -> None:
@@ -25,7 +29,8 @@ class _Finder:
         if name not in _PATCH_OF:
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
+        finders = (finder for finder in later if hasattr(finder, "find_spec"))
+        specs = (finder.find_spec(name, path, target) for finder in finders)
         spec = next(filter(None, specs), None)
         if spec is not None and spec.loader is not None:
             spec.loader = _Loader(spec.loader)  # type: ignore[assignment]

@@ -3,16 +3,21 @@
 import functools
 import importlib
 import inspect
+import traceback
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from aigt_plugin.locations import bundled
+lazy from aigt_plugin.harness import launch
 
 NAMESPACE = "aigt/"
 REQUEST_TYPE = "aigt_detect"
 SOURCE_KEY = "aigt_source"
+
+_RUN_HAS_OUR_TASKS = ContextVar("run_has_our_tasks", default=False)
 
 
 def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
@@ -34,10 +39,10 @@ def list_our_tasks(manager: ModuleType) -> None:
 
     def init(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
         call = inspect.signature(original).bind(*args, **kwargs)
-        given, ours = call.arguments.get("include_path") or [], bundled("tasks")
-        given = list(given) if isinstance(given, list | tuple) else [given]
+        paths, ours = call.arguments.get("include_path") or [], bundled("tasks")
+        paths = list(paths) if isinstance(paths, list | tuple) else [paths]
         if call.arguments.get("include_defaults", True) and ours.is_dir():
-            call.arguments["include_path"] = [str(ours), *given]
+            call.arguments["include_path"] = [str(ours), *paths]
         original(*call.args, **call.kwargs)
 
     def load_yaml(original: Callable[..., Any], path: Any, **options: Any) -> Any:
@@ -49,6 +54,51 @@ def list_our_tasks(manager: ModuleType) -> None:
 
     _wrap(manager.TaskManager, "__init__", init)
     _wrap(importlib.import_module("lm_eval.tasks._yaml_loader"), "load_yaml", load_yaml)
+
+
+def start_our_runs(evaluator: ModuleType) -> None:
+    """lm-eval loads its model before its tasks, so what ours ask of the model is settled here."""
+    from lm_eval.config.evaluate_config import EvaluatorConfig
+
+    def process_tasks(original: Callable[..., Any], command: Any, *args: Any, **kwargs: Any) -> Any:
+        """The command prints its own `model_args` above the table."""
+        manager = original(command, *args, **kwargs)
+        if launch.any_task_is(REQUEST_TYPE, command.tasks, manager):
+            command.model_args = launch.with_backbone(command.model, command.model_args)
+        return manager
+
+    def simple_evaluate(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        arguments = inspect.signature(original).bind(*args, **kwargs).arguments
+        if not arguments.get("tasks"):
+            return original(*args, **kwargs)
+        manager = launch.task_manager(arguments)
+        if not launch.any_task_is(REQUEST_TYPE, arguments["tasks"], manager):
+            return original(**arguments | {"task_manager": manager})
+        _load_our_backbones()
+        with _RUN_HAS_OUR_TASKS.set(True):
+            return original(**launch.with_defaults(arguments) | {"task_manager": manager})
+
+    _wrap(EvaluatorConfig, "process_tasks", process_tasks)
+    _wrap(evaluator, "simple_evaluate", simple_evaluate)
+
+
+def _load_our_backbones() -> None:
+    """For a run of our tasks, lm-eval loads its model as we do: from the cache, and whole."""
+    from lm_eval.models.huggingface import HFLM
+
+    from aigt_plugin.harness import backend
+
+    def in_our_runs(ours: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+            if _RUN_HAS_OUR_TASKS.get():
+                return ours(original, *args, **kwargs)
+            return original(*args, **kwargs)
+
+        return wrapper
+
+    _wrap(HFLM, "__init__", in_our_runs(backend.init_from_cache))
+    _wrap(HFLM, "_create_model", in_our_runs(backend.create_whole_model))
+    _wrap(HFLM, "get_model_info", in_our_runs(backend.model_info_from_cache))
 
 
 def load_our_metrics(loading: ModuleType) -> None:
@@ -77,17 +127,25 @@ def run_our_tasks() -> None:
     from aigt_plugin.harness.task import DetectionTask
 
     def evaluate(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        """Refuse now what would be refused after other tasks have done their work."""
-        given = inspect.signature(original).bind(*args, **kwargs).arguments
-        tasks = given["task_dict"].get("tasks", {}).values()
-        if any(isinstance(task, DetectionTask) for task in tasks):
-            backend.backbone_of(given["lm"])
-        for group in given["task_dict"].get("groups", {}).values():
+        """Refuses now what would be refused after other tasks have done their work."""
+        arguments = inspect.signature(original).bind(*args, **kwargs).arguments
+        tasks = arguments["task_dict"].get("tasks", {}).values()
+        jobs = {task: task.job for task in tasks if isinstance(task, DetectionTask)}
+        if jobs:
+            backend.backbone_of(arguments["lm"])
+        for group in arguments["task_dict"].get("groups", {}).values():
             table.average_of(group)
-        return original(*args, **kwargs)
+        try:
+            if (seed := _seed_of_run(evaluator)) is not None:
+                for task in jobs:
+                    task.use_seed(seed)
+            return original(*args, **kwargs)
+        finally:  # A task that runs again takes that run's seed.
+            for task, job in jobs.items():
+                task.job = job
 
     def aggregations(original: Callable[..., Any], task: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(task, DetectionTask):  # Our figures are of a corpus, not means of documents.
+        if isinstance(task, DetectionTask):  # Our metrics are of a corpus, not means of documents.
             return table.cells(task.outcome.estimates), task.outcome.rows
         return original(task, *args, **kwargs)
 
@@ -98,3 +156,13 @@ def run_our_tasks() -> None:
     _wrap(evaluator, "evaluate", evaluate)
     _wrap(evaluator_utils, "_compute_task_aggregations", aggregations)
     _wrap(Group, "aggregate", aggregate)
+
+
+def _seed_of_run(evaluator: ModuleType) -> int | None:
+    """The first value of `--seed`, from the `simple_evaluate` that is running, if one is.
+
+    lm-eval passes it to no task, and without the hook that call began before we were imported.
+    """
+    code = inspect.unwrap(evaluator.simple_evaluate).__code__
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    return next((frame.f_locals["random_seed"] for frame in frames if frame.f_code is code), None)

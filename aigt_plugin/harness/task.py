@@ -92,6 +92,14 @@ class DetectionTask(ConfigurableTask):
             return range(self.outcome.size)
         return range(self.job.size(self.library))
 
+    def use_seed(self, seed: int) -> None:
+        """lm-eval's seed becomes ours, unless the setting is given."""
+        if "seed" not in self.job.settings.model_fields_set:
+            if seed < 0:
+                raise AigtError(f"{self.job.name} needs a --seed of 0 or more, got {seed}.")
+            settings = self.job.settings.model_copy(update={"seed": seed})
+            self.job = replace(self.job, settings=settings)
+
     def build_all_requests(
         self, *, limit: int | None = None, samples: Any = None, **_: Any
     ) -> None:

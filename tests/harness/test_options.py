@@ -66,7 +66,7 @@ def test_a_faulty_average_is_refused_before_the_run(tiny_model, tmp_path, monkey
 
 def test_options_for_prompts_change_nothing(tiny_model):
     options = {"num_fewshot": 5, "system_instruction": "Be brief.", "predict_only": True}
-    options |= {"torch_random_seed": 7, "numpy_random_seed": 7, "random_seed": 7}
+    options |= {"torch_random_seed": 7, "numpy_random_seed": 7}
     plain, other = (evaluate(tiny_model, ["mage_tb7"], RANK, limit=8, **o) for o in ({}, options))
     assert other["results"] == plain["results"] and other["n-shot"] == {"mage_tb7": 0}
 

@@ -1,41 +1,31 @@
 """A model other than the backbone: its files, what identifies them, and loading them."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+lazy from transformers import AutoConfig
 
 from aigt_plugin.cache import short_digest
 from aigt_plugin.detectors.resources import Resources, stamp
 from aigt_plugin.engine import onednn
-from aigt_plugin.engine.loading import SAFE
+from aigt_plugin.engine.checkpoints import SAFE, read_model, read_tokenizer
 from aigt_plugin.errors import AigtError, explained
+from aigt_plugin.hub import cached_commit, cached_first
 
 
 class Checkpoint:
-    """`revision` is a hub model's commit, or the digest of a folder's files."""
+    """A model's config and tokenizer. `revision` is its hub commit, or a hash of its folder."""
 
     def __init__(self, name: str, setting: str, tokenizer: str | None = None) -> None:
-        from transformers import AutoConfig, AutoTokenizer
-        from transformers.utils import cached_file
-
         self.name, self._setting = name, setting
         self._failure = f"{setting}: {name} cannot be loaded"
         with explained(self._failure):
-            self.config = AutoConfig.from_pretrained(name, **SAFE)
-            self.tokenizer = AutoTokenizer.from_pretrained(
-                tokenizer or name, truncation_side="right", **SAFE
-            )
-            if Path(name).is_dir():
-                self.revision = short_digest([_digest(path) for path in _files(name)])
-            else:
-                self.revision = Path(cached_file(name, "config.json")).parent.name
-        # Given no tokenizer files, transformers makes a tokenizer that knows next to nothing.
-        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids) + 1:
-            raise self.unfit("has no tokenizer files")
+            self.config = cached_first(lambda: AutoConfig.from_pretrained(name, **SAFE))
+            self._commit = cached_commit(name)
+            self.tokenizer = read_tokenizer(tokenizer or name, truncation_side="right")
+            self.revision = self._commit or short_digest([_digest(path) for path in _files(name)])
 
     @classmethod
     def shared(cls, resources: Resources, name: str, setting: str) -> Checkpoint:
@@ -47,36 +37,20 @@ class Checkpoint:
         return {"model": self.name, "revision": self.revision}
 
     def load(self, kind: Any, device: torch.device, new_head: bool = False, **options: Any) -> Any:
-        """As the auto class `kind` makes it, by default in float32. No weight is left random."""
-        options.setdefault("dtype", torch.float32)
-        with explained(self._failure), _quiet():
-            model, report = kind.from_pretrained(
-                self.name, output_loading_info=True, **options, **SAFE
+        """The model as the auto class `kind` makes it, by default in float32.
+
+        With `new_head`, only its body comes from the checkpoint.
+        """
+        options = {"dtype": torch.float32, "revision": self._commit} | options
+        with explained(self._failure):
+            model = cached_first(
+                lambda: read_model(kind, self.name, self._failure, new_head, **options)
             )
-        absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
-        if new_head:
-            body = "" if model.base_model is model else f"{model.base_model_prefix}."
-            absent = {key for key in absent if key.startswith(body) and "pooler" not in key}
-        if absent:
-            raise self.unfit(f"has no weights for {min(absent)} of a {type(model).__name__}")
         onednn.adopt(model.to(device))
         return model.eval()
 
     def unfit(self, reason: str) -> AigtError:
         return AigtError(f"{self._setting}: {self.name} {reason}.")
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """transformers warns of every new or unused weight. `load` refuses those that matter."""
-    from transformers import logging
-
-    level = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
 
 
 def _files(name: str) -> list[Path]:
