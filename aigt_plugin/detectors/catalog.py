@@ -16,6 +16,7 @@ from typing import Any
 from aigt_plugin.detectors.base import Detector
 from aigt_plugin.detectors.scores_file import ScoresFile
 from aigt_plugin.errors import AigtError
+from aigt_plugin.results.labels import key_safe
 
 ENTRY_POINT_GROUP = "aigt_plugin.detectors"
 
@@ -64,11 +65,6 @@ def detector_names() -> list[str]:
 
 def is_built_in(kind: type[Detector]) -> bool:
     return kind.name in BUILT_IN and kind is detector_class(kind.name)
-
-
-def key_safe(text: str) -> str:
-    """`text` without the marks at which lm-eval and the report split a metric's key."""
-    return re.sub(r"[,/:@|\\]|_(?=stderr)", "-", text)
 
 
 def detector_class(reference: Any) -> type[Detector]:

@@ -24,6 +24,7 @@ from aigt_plugin.engine import TokenStats
 from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import LazyStrings, picked
 from aigt_plugin.normalize import normalize
+from aigt_plugin.results.labels import variant_label
 from aigt_plugin.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -108,7 +109,7 @@ class DetectorCollection:
     @property
     def variants(self) -> list[Variant]:
         return [
-            Variant(f"{label}:{length}" if length else label, detector, length, parameters)
+            Variant(variant_label(detector.name, parameters, length), detector, length, parameters)
             for label, parameters in self._parameters.items()
             if (detector := self.detectors.get(label))
             for length in dict.fromkeys(self.settings.lengths or [None])

@@ -6,10 +6,10 @@ from itertools import product
 from typing import Any
 
 from aigt_plugin.detectors.base import Detector, RowDetector, TokenDetector
-from aigt_plugin.detectors.catalog import key_safe
 from aigt_plugin.detectors.fitting import built_in_head
 from aigt_plugin.detectors.heads import Head, read_heads
 from aigt_plugin.errors import AigtError
+from aigt_plugin.results.labels import variant_label
 from aigt_plugin.settings import Settings
 
 _MOST_VARIANTS = 1000
@@ -28,7 +28,7 @@ class VariantSpec:
     @property
     def label(self) -> str:
         """`temptest`, or `temptest@0.7` in a sweep."""
-        return "@".join([self.kind.name, *(key_safe(str(v)) for v in self.parameters.values())])
+        return variant_label(self.kind.name, self.parameters)
 
     @property
     def learns(self) -> bool:

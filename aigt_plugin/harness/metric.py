@@ -21,8 +21,9 @@ from aigt_plugin.detectors.resources import stamp
 from aigt_plugin.engine.snapshot import Snapshot
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_MODEL
-from aigt_plugin.measures import MEASURES, ReportSpec, figures
+from aigt_plugin.measures import ReportSpec, figures
 from aigt_plugin.protocol.inputs import checked_labels, checked_texts
+from aigt_plugin.results.labels import variant_label
 from aigt_plugin.scorer import Scorer, listed
 
 ANY_DETECTOR = "detector"
@@ -53,19 +54,19 @@ class DetectorMetric(evaluate.Metric):
     _resources: Resources
     _snapshot: Snapshot | None = None
 
-    def __init__(self, **given: Any) -> None:
+    def __init__(self, **keywords: Any) -> None:
         """Keywords of `evaluate.load` that are not its own are defaults for `compute`."""
-        if (name := given.get("config_name")) not in (None, "default"):
+        if (name := keywords.get("config_name")) not in (None, "default"):
             # Other metrics take their model in this place, and ours would run on GPT-2 instead.
             raise AigtError(f"This metric has no configurations. For a model: model_id={name!r}.")
         if self.detector is None:
-            if "detector" not in given:
+            if "detector" not in keywords:
                 raise AigtError(f'Say which: evaluate.load("aigt/{ANY_DETECTOR}", detector=mine).')
-            self.__class__ = for_detector(given.pop("detector"))
+            self.__class__ = for_detector(keywords.pop("detector"))
         hosts = {*inspect.signature(evaluate.EvaluationModule).parameters, "hash"} - {"seed"}
-        self._defaults = {name: given.pop(name) for name in given.keys() - hosts}
+        self._defaults = {name: keywords.pop(name) for name in keywords.keys() - hosts}
         # Otherwise `evaluate` spools the texts to a file, which an interruption leaves behind.
-        super().__init__(**given | {"keep_in_memory": given.get("num_process", 1) == 1})
+        super().__init__(**keywords | {"keep_in_memory": keywords.get("num_process", 1) == 1})
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy loads its own model, and has no use for the methods that are bound to this one."""
@@ -73,9 +74,9 @@ class DetectorMetric(evaluate.Metric):
             raise AigtError(
                 "This metric holds added texts. Copy it before adding, or compute first."
             )
-        own = ("_resources", "_snapshot", "add", "add_batch", "compute")
+        bound = ("_resources", "_snapshot", "add", "add_batch", "compute")
         reference = file_reference(self._kind) or self._kind
-        return _blank, (reference,), {k: v for k, v in vars(self).items() if k not in own}
+        return _blank, (reference,), {k: v for k, v in vars(self).items() if k not in bound}
 
     @property
     def _kind(self) -> type[Detector]:
@@ -111,34 +112,34 @@ class DetectorMetric(evaluate.Metric):
         references = None if reference is None else [reference]
         self.add_batch(predictions=[prediction], references=references, **kwargs)
 
-    def compute(self, *, predictions: Any = None, references: Any = None, **given: Any) -> Any:
+    def compute(self, *, predictions: Any = None, references: Any = None, **keywords: Any) -> Any:
         """Score the texts given here and those added before."""
         # The text-generation evaluator gives its texts under this name.
-        predictions = given.pop("data", predictions)
+        predictions = keywords.pop("data", predictions)
         if predictions is None and references is None and self.writer is None:
             raise AigtError("There are no texts. Give them as predictions, or through add_batch.")
         if predictions is not None:
             predictions = checked_texts(predictions, "predictions")
-        prepare = functools.cache(lambda: self._prepare(given))
+        prepare = functools.cache(lambda: self._prepare(keywords))
         # Alone, all that can be refused is refused first, while the added texts are still held.
         # Several processes must first meet, within `timeout`, and only the first needs a model.
         if self.num_process == 1:
             prepare()
         return super().compute(predictions=predictions, references=references, prepare=prepare)
 
-    def _prepare(self, given: dict[str, Any]) -> tuple[Scorer, ReportSpec]:
+    def _prepare(self, keywords: dict[str, Any]) -> tuple[Scorer, ReportSpec]:
         defaults = dict(self._defaults)
-        if "model_id" in given and "model_id" in defaults:
+        if "model_id" in keywords and "model_id" in defaults:
             defaults.pop("tokenizer", None)
-        model_id = given.pop("model_id", defaults.pop("model_id", DEFAULT_MODEL))
+        model_id = keywords.pop("model_id", defaults.pop("model_id", DEFAULT_MODEL))
         tokenizer, device, train_texts, train_labels = (
-            given.pop(name, defaults.pop(name, None))
+            keywords.pop(name, defaults.pop(name, None))
             for name in ("tokenizer", "device", "train_texts", "train_labels")
         )
-        if "detectors" in defaults | given:
+        if "detectors" in defaults | keywords:
             raise AigtError(f"This metric is {self._kind.name}. For several, use Scorer.")
         named = {"detectors": [self._kind]}
-        settings = read_settings(defaults, given, named)
+        settings = read_settings(defaults, keywords, named)
         if settings.threshold != "natural":
             raise AigtError("A threshold is fitted on validation rows, which only a task has.")
         measures = (*ReportSpec().measures, "recall_at_5fpr", "recall_at_1fpr", *settings.measures)
@@ -186,8 +187,8 @@ class DetectorMetric(evaluate.Metric):
                 measured = figures(
                     labels, values, pd.DataFrame(), variant.natural_threshold, report
                 )
-                outputs |= {k: v.value for k, v in measured.estimates.items() if k in MEASURES}
-            suffix = variant.label.removeprefix(variant.detector.name)
+                outputs |= {name: estimate.value for name, estimate in measured.estimates.items()}
+            suffix = variant_label("", variant.parameters, variant.length)
             out |= {key + suffix: value for key, value in outputs.items()}
         provenance = scorer.provenance | {"texts_cut": int(scores.cut.sum())}
         return out | {"n_tokens": scores.n_tokens.tolist(), "provenance": provenance}

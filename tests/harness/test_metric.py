@@ -110,7 +110,7 @@ def test_a_folder_named_aigt_is_still_a_folder(metric, monkeypatch, tmp_path):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_detector_has_a_metric_folder_with_a_true_card(name):
     folder = bundled("metrics") / name
-    assert evaluate.load(str(folder)).detector == name
+    assert evaluate.load(str(folder)).detector is detector_class(name)
     card = (folder / "README.md").read_text()
     assert f'evaluate.load("aigt/{name}")' in card
     assert f"Machine text scores **{detector_class(name).machine_is}**" in card
