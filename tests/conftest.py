@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,18 @@ def generated_data(generated_folder, own_folders, monkeypatch):
     """Small made-up MAGE, M4 and RAID files, as the run's data."""
     monkeypatch.setenv("AIGT_DATA_DIR", str(generated_folder))
     return generated_folder
+
+
+@pytest.fixture
+def aigt(monkeypatch, capsys):
+    """Runs the command, and returns what it printed, or its error."""
+    from aigt_plugin.cli import main
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["aigt", *map(str, words)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr().out
+        return stop.value.code or printed
+
+    return run

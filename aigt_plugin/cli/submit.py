@@ -84,7 +84,7 @@ def submit(
         return
     print(f"Wrote predictions.json and metadata.json in {output}, for {len(rows):,} texts.")
     if unscored:
-        print(f"{unscored:,} texts had no score, and were settings the lowest one.")
+        print(f"{unscored:,} texts had no score, and were given the lowest one.")
     if scorer.provenance.get("unfitted"):
         print(f"{scorer.name} was not fitted. --train-limit N fits it on N of MAGE's rows.")
     if not attacks:

@@ -1,36 +1,20 @@
 import json
 import re
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import tiny
 
 from aigt_plugin import AigtError, Scorer
-from aigt_plugin.cli import main
 from aigt_plugin.cli.options import settings_from
 from aigt_plugin.corpora import read_labelled
 from aigt_plugin.detectors import Resources, read_settings
-from aigt_plugin.detectors.collection import DetectorCollection
 from aigt_plugin.detectors.heads import read_heads
 from aigt_plugin.detectors.saving import save_heads
 from aigt_plugin.locations import cache_dir
 from aigt_plugin.protocol import submission
 from aigt_plugin.protocol.training import train
-
-
-@pytest.fixture
-def aigt(monkeypatch, capsys):
-    """Runs the command, and returns what it printed, or its error."""
-
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["aigt", *map(str, words)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr().out
-        return stop.value.code or printed
-
-    return run
 
 
 @pytest.fixture
@@ -144,30 +128,56 @@ def test_clean_rows_alone_are_not_offered_for_submission(aigt, hidden, tiny_mode
     assert "no figure for the clean rows alone" in printed and "To submit" not in printed
 
 
-def test_a_stopped_submission_goes_on_but_never_with_other_settings(
-    aigt, hidden, tiny_model, tmp_path, monkeypatch
+@pytest.fixture
+def stopped(aigt, hidden, tiny_model, tmp_path, monkeypatch):
+    """Runs a submission, which stops in its second chunk if told to. Gives the chunks scored."""
+    compute = submission._Chunks.compute
+
+    def submit(*words, stop=False):
+        starts = []
+
+        def computing(chunks, start):
+            if stop and starts:
+                raise OSError("stopped")
+            starts.append(start)
+            compute(chunks, start)
+
+        monkeypatch.setattr(submission._Chunks, "compute", computing)
+        printed = aigt("submit", "raid", "-o", tmp_path / "entry", *words)
+        assert ("Wrote" in printed) != stop
+        return starts
+
+    return submit
+
+
+def test_a_stopped_submission_goes_on(stopped, tiny_model, tmp_path):
+    words = ["--model", tiny_model, "--detector", "temptest"]
+    assert stopped(*words, stop=True) == [0] and not (tmp_path / "entry").exists()
+    assert stopped(*words) == [10, 20] and not list(cache_dir().glob("submissions/*"))
+
+
+def test_a_submission_never_goes_on_with_other_settings_or_weights(stopped, tmp_path):
+    words = ["--model", tiny.save(tmp_path / "model"), "--detector", "temptest"]
+    stopped(*words, stop=True)
+    assert stopped(*words, "--temperature", 0.7) == [0, 10, 20]
+    tiny.save(tmp_path / "model", seed=1)
+    assert stopped(*words) == [0, 10, 20]
+
+
+@pytest.mark.parametrize("edited", ["mine.py", "factor.txt"])
+def test_a_submission_never_goes_on_with_an_edited_detector(
+    stopped, tiny_model, tmp_path, monkeypatch, edited
 ):
-    score, calls = DetectorCollection.score, []
-
-    def stopping(panel, texts, **options):
-        calls.append(texts[0])
-        if len(calls) == 2:
-            raise OSError("stopped")
-        return score(panel, texts, **options)
-
-    monkeypatch.setattr(DetectorCollection, "score", stopping)
-    words = [
-        "submit",
-        "raid",
-        "--model",
-        tiny_model,
-        "--detector",
-        "temptest",
-        "-o",
-        tmp_path / "entry",
-    ]
-    assert "stopped" in aigt(*words) and not (tmp_path / "entry").exists()
-    aigt(*words)
-    assert calls == hidden.generation[[0, 10, 10, 20]].tolist()
-    aigt(*words, "--temperature", 0.7)
-    assert len(calls) == 7 and not list(cache_dir().glob("submissions/*"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "factor.txt").write_text("2")
+    (tmp_path / "mine.py").write_text(
+        "from aigt_plugin import detector\n"
+        "@detector(machine_is='high', needs=['log_prob'])\n"
+        "def mine(tokens):\n"
+        "    with open('factor.txt') as file:\n"
+        "        return tokens.log_prob.mean() * int(file.read()) + 2\n"
+    )
+    words = ["--model", tiny_model, "--detector", "mine.py:mine"]
+    stopped(*words, stop=True)
+    (tmp_path / edited).write_text((tmp_path / edited).read_text().replace("2", "3"))
+    assert stopped(*words) == [0, 10, 20]

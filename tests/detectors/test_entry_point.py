@@ -1,21 +1,20 @@
-"""Runs docs/adding-a-detector.md."""
+"""The package that docs/adding-a-detector.md shows."""
 
 import re
 import sys
 import tomllib
-from pathlib import Path
 
 import evaluate
 import pytest
 import tiny
 import tiny_baselines
+from documented import FILES, PAGE
 
 from aigt_plugin import Scorer
 from aigt_plugin.detectors import catalog
 from aigt_plugin.errors import AigtError
 
-PAGE = (Path(__file__).parents[2] / "docs" / "adding-a-detector.md").read_text()
-MODULE, USE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+MODULE = FILES["top1.py"]
 (PROJECT,) = re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)
 
 
@@ -43,12 +42,10 @@ def test_the_package_takes_under_20_lines():
     assert len((MODULE + PROJECT).splitlines()) < 20
 
 
-def test_the_pages_calls_give_the_formulas_value(tiny_model):
-    names = {}
-    exec(USE.replace("openai-community/gpt2", tiny_model), names)
-    ids = tiny.tokenizer()(names["texts"][0], return_tensors="pt").input_ids
-    assert names["scores"]["top1_share"] == names["out"]["scores"]
-
+def test_its_name_alone_gives_the_formulas_value(tiny_model):
+    ids = tiny.tokenizer()(
+        "The ferry waited until the fog had lifted.", return_tensors="pt"
+    ).input_ids
     model = tiny.model()
     greedy = model.generate(ids, max_new_tokens=12, do_sample=False, pad_token_id=0)
     text = tiny.tokenizer().decode(greedy[0])
@@ -58,6 +55,7 @@ def test_the_pages_calls_give_the_formulas_value(tiny_model):
         predictions=[text], model_id=tiny_model, precision="float32"
     )
     assert share > 0 and out["scores"] == pytest.approx([share])
+    assert Scorer(tiny_model, detectors="top1_share").score([text])["top1_share"] == out["scores"]
 
 
 def test_it_runs_in_a_task(tiny_model, tmp_path):
