@@ -34,6 +34,16 @@ class Decomposition(NamedTuple):
     """From the settings, as JSON."""
 
 
+class Legend(NamedTuple):
+    """How the page of verdicts shades tokens by their values, which are higher for machine text."""
+
+    title: str
+    meaning: str
+    edges: tuple[float, ...]
+    bins: dict[str, str]
+    """The CSS colour of each bin that the edges make, by its caption."""
+
+
 class Detector(ABC):
     """A detector at one value of each setting. Making one is cheap: models are loaded later.
 
@@ -156,6 +166,7 @@ class TokenDetector(Detector):
     """The names of statistics and states."""
     weighs_tokens = False
     """Whether `score_tokens` gives weights, which average 1, and not evidence."""
+    legend: ClassVar[Legend | None] = None
 
     @classmethod
     def statistics(cls) -> dict[str, Statistic]:

@@ -122,7 +122,7 @@ class Judge:
         if other := made.fingerprint.difference(self._pipeline.fingerprint(), spread):
             raise _made_for(f"{other} ({made.detector} on {made.backbone})")
         self._shading = Shading(self._pipeline) if shade else None
-        self.layers = self._shading.layers if self._shading else ()
+        self.layers = self._shading.layers if self._shading else {}
 
     @property
     def statement(self) -> str:

@@ -4,13 +4,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from aigt_plugin.detectors import TokenDetector, detector_class, read_settings
-from aigt_plugin.detectors.base import Unavailable
+from aigt_plugin.detectors.base import Legend, Unavailable
+from aigt_plugin.detectors.catalog import BUILT_IN
 from aigt_plugin.detectors.fitting import prepare
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.verdicts.pipeline import Pipeline
 
-SHADING_DETECTORS = ("temptest", "pawn")
-"""The detectors whose token scores the page offers, beside each token's rank."""
+_RANK = Legend(
+    title="Rank",
+    meaning="Where each token stood among the model's guesses. Darker is more predictable.",
+    edges=(10, 100, 1000),
+    bins={"top 10": "#ffc98f", "top 100": "#ffe1bf", "top 1,000": "#fff3e4", "rarer": "none"},
+)
 
 
 @dataclass(frozen=True)
@@ -31,15 +36,18 @@ class Shading:
             shared["temperature"] = shared["temperature"][0]
         settings = read_settings(shared, {"precision": judging.settings.engine_precision})
         self._detectors: dict[str, tuple[TokenDetector, frozenset[str]]] = {}
-        for name in SHADING_DETECTORS:
-            with suppress(Unavailable), pipeline.resources.working():
-                detector = judging
-                if judging.name != name:
-                    prepare(detector := detector_class(name)(settings, pipeline.resources), ())
-                assert isinstance(detector, TokenDetector)
-                self._detectors[name] = detector, detector.columns
+        self.layers = {"rank": _RANK}
+        """Each token's rank, and the values of every built-in detector that has a legend."""
+        for name, kind in zip(BUILT_IN, map(detector_class, BUILT_IN), strict=True):
+            if issubclass(kind, TokenDetector) and kind.legend is not None:
+                with suppress(Unavailable), pipeline.resources.working():
+                    detector = judging
+                    if judging.name != name:
+                        prepare(detector := kind(settings, pipeline.resources), ())
+                    assert isinstance(detector, TokenDetector)
+                    self._detectors[name] = detector, detector.columns
+                    self.layers[name] = kind.legend
         self.columns = frozenset(["rank"]).union(*(needs for _, needs in self._detectors.values()))
-        self.layers = ("rank", *self._detectors)
         self._waiting: dict[int, dict[str, list[float]]] = {}
 
     def on_record(self, index: int, record: TokenStats) -> None:

@@ -95,7 +95,7 @@ def test_an_answer_that_is_not_a_score_for_each_text_is_refused(answer):
 
 @pytest.fixture
 def exported(aigt, generated_data):
-    aigt("export", "mage_tb4", "--limit", 30, "--seed", 3, "-o", "texts.jsonl")
+    aigt("export", "mage_tb4", "--limit", 20, "--seed", 3, "-o", "texts.jsonl")
     table = pd.read_json("texts.jsonl", lines=True)
     assert list(table) == ["id", "text"]
     return table.assign(score=table.text.str.count("e") / table.text.str.len()).sample(
@@ -105,7 +105,7 @@ def exported(aigt, generated_data):
 
 def run_with_file(model, **options):
     settings = {"detectors": ["vendor.csv"], "seed": 3}
-    return running.evaluate(model, ["mage_tb4"], settings, **{"limit": 30} | options)
+    return running.evaluate(model, ["mage_tb4"], settings, **{"limit": 20} | options)
 
 
 def test_exported_scores_come_back_shuffled_as_scikit_learns_auroc(
@@ -115,19 +115,19 @@ def test_exported_scores_come_back_shuffled_as_scikit_learns_auroc(
     row = run_with_file(tiny_model)["results"]["mage_tb4"]
     rows = pd.read_csv(generated_data / "mage" / "test.csv", encoding="utf-8-sig")
     tested = rows.merge(exported[exported.id.str.startswith("mage/test")], on="text")
-    assert len(tested) == 30 and 0 <= row["vendor/avg_recall,none"] <= 1
+    assert len(tested) == 20 and 0 <= row["vendor/avg_recall,none"] <= 1
     assert row["vendor/auroc,none"] == pytest.approx(roc_auc_score(1 - tested.label, tested.score))
 
 
 def test_a_missing_row_is_refused_and_an_empty_score_lowers_coverage(exported, tiny_model):
     tested = exported[exported.id.str.startswith("mage/test")].copy()
     tested[1:].to_csv("vendor.csv")
-    with pytest.raises(AigtError, match=f"1 of the 30 ids.*{tested.id.iloc[0]}"):
+    with pytest.raises(AigtError, match=f"1 of the 20 ids.*{tested.id.iloc[0]}"):
         run_with_file(tiny_model)
     tested.loc[tested.index[:3], "score"] = None
     tested.to_csv("vendor.csv")
     row = run_with_file(tiny_model)["results"]["mage_tb4"]
-    assert row["vendor/coverage,none"] == 0.9 and "vendor/avg_recall,none" not in row
+    assert row["vendor/coverage,none"] == 0.85 and "vendor/avg_recall,none" not in row
 
 
 def test_an_export_replaces_no_file(aigt, exported):

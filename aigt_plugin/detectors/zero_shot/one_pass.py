@@ -6,7 +6,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from aigt_plugin.detectors.base import Decomposition
+from aigt_plugin.detectors.base import Decomposition, Legend
 from aigt_plugin.detectors.decorators import detector
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.schema import Schema
@@ -41,6 +41,18 @@ temptest.decomposition = Decomposition(
     base_title="Mean log-likelihood",
     term_title="Mean log TempNorm",
     slope=lambda settings: 1 / settings["temperature"] - 1,
+)
+temptest.legend = Legend(
+    title="TempTest's evidence",
+    meaning="Whether a token suits a machine that favours likely words, or freer choice.",
+    edges=(-1, -0.3, 0, 0.15),
+    bins={
+        "much freer": "#a9cdf3",
+        "freer": "#dbeafb",
+        "even": "none",
+        "machine-like": "#ffe1bf",
+        "most machine-like": "#ffc98f",
+    },
 )
 
 

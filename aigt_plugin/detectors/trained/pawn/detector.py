@@ -11,7 +11,7 @@ import safetensors.torch
 import torch
 
 from aigt_plugin.cache import CacheEntry
-from aigt_plugin.detectors.base import TokenDetector
+from aigt_plugin.detectors.base import Legend, TokenDetector
 from aigt_plugin.detectors.heads import WEIGHTS
 from aigt_plugin.detectors.trained.pawn.network import (
     Batch,
@@ -126,6 +126,18 @@ class Pawn(_NetworkDetector):
 
     name, network_class, built_in_head = "pawn", Weighted, _BUILT_IN / "pawn"
     weighs_tokens = True
+    legend = Legend(
+        title="PAWN's weights",
+        meaning="How much attention the PAWN detector pays to a token, for either side. "
+        "The average is 1.",
+        edges=(0.75, 1.25, 2),
+        bins={
+            "under 0.75": "none",
+            "about 1": "#f3eefb",
+            "over 1.25": "#ddcdf5",
+            "over 2": "#c0a3ec",
+        },
+    )
     network: Weighted
 
     @torch.inference_mode()
