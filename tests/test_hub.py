@@ -155,6 +155,5 @@ def test_a_partly_cached_model_gets_the_rest(lost, through_lm_eval, hub, generat
 )
 def test_an_uncached_model_and_a_broken_hub_give_one_line(load, fault, hub):
     hub.fault = fault
-    with pytest.raises(AigtError, match=r"\A.*lab/model.*: .+\Z") as caught:
+    with pytest.raises(AigtError, match=r"\A.*lab/model.*: .+\Z"):
         load()
-    print(caught.value)

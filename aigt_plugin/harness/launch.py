@@ -13,6 +13,7 @@ lazy import torch
 lazy from lm_eval import evaluator
 
 from aigt_plugin.errors import AigtError
+from aigt_plugin.harness.markers import is_ours
 from aigt_plugin.locations import DEFAULT_MODEL
 
 logger = logging.getLogger(__name__)
@@ -28,10 +29,9 @@ def task_manager(arguments: Mapping[str, Any]) -> Any:
     return evaluator.TaskManager(metadata=metadata)
 
 
-def any_task_is(output_type: str, tasks: Any, manager: Any) -> bool:
-    """Whether a task has this output type. No task is built: that would download its data."""
-    classes = _task_classes(tasks, manager.task_index, set())
-    return any(getattr(task_class, "OUTPUT_TYPE", None) == output_type for task_class in classes)
+def has_our_task(tasks: Any, manager: Any) -> bool:
+    """Whether any of these tasks is ours. No task is built: that would download its data."""
+    return any(map(is_ours, _task_classes(tasks, manager.task_index, set())))
 
 
 def with_backbone(model: Any, model_args: Any) -> Any:

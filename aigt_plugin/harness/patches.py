@@ -10,12 +10,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from aigt_plugin.harness.markers import REQUEST_TYPE, SOURCE_KEY, is_ours
 from aigt_plugin.locations import bundled
 lazy from aigt_plugin.harness import launch
 
 NAMESPACE = "aigt/"
-REQUEST_TYPE = "aigt_detect"
-SOURCE_KEY = "aigt_source"
 
 _RUN_HAS_OUR_TASKS = ContextVar("run_has_our_tasks", default=False)
 
@@ -48,7 +47,7 @@ def list_our_tasks(manager: ModuleType) -> None:
     def load_yaml(original: Callable[..., Any], path: Any, **options: Any) -> Any:
         """`--tasks file.yaml` passes on the file's content alone, but its paths are relative."""
         config, included = original(path, **options), "_seen" in options
-        if getattr(config.get("class"), "OUTPUT_TYPE", None) == REQUEST_TYPE and not included:
+        if is_ours(config.get("class")) and not included:
             config[SOURCE_KEY] = str(Path(path).expanduser().resolve())
         return config
 
@@ -63,7 +62,7 @@ def start_our_runs(evaluator: ModuleType) -> None:
     def process_tasks(original: Callable[..., Any], command: Any, *args: Any, **kwargs: Any) -> Any:
         """The command prints its own `model_args` above the table."""
         manager = original(command, *args, **kwargs)
-        if launch.any_task_is(REQUEST_TYPE, command.tasks, manager):
+        if launch.has_our_task(command.tasks, manager):
             command.model_args = launch.with_backbone(command.model, command.model_args)
         return manager
 
@@ -72,7 +71,7 @@ def start_our_runs(evaluator: ModuleType) -> None:
         if not arguments.get("tasks"):
             return original(*args, **kwargs)
         manager = launch.task_manager(arguments)
-        if not launch.any_task_is(REQUEST_TYPE, arguments["tasks"], manager):
+        if not launch.has_our_task(arguments["tasks"], manager):
             return original(**arguments | {"task_manager": manager})
         _load_our_backbones()
         with _RUN_HAS_OUR_TASKS.set(True):
@@ -124,13 +123,12 @@ def run_our_tasks() -> None:
     from lm_eval.api.model import LM
 
     from aigt_plugin.harness import backend, table
-    from aigt_plugin.harness.task import DetectionTask
 
     def evaluate(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """Refuses now what would be refused after other tasks have done their work."""
         arguments = inspect.signature(original).bind(*args, **kwargs).arguments
         tasks = arguments["task_dict"].get("tasks", {}).values()
-        jobs = {task: task.job for task in tasks if isinstance(task, DetectionTask)}
+        jobs = {task: task.job for task in tasks if is_ours(task)}
         if jobs:
             backend.backbone_of(arguments["lm"])
         for group in arguments["task_dict"].get("groups", {}).values():
@@ -145,7 +143,7 @@ def run_our_tasks() -> None:
                 task.job = job
 
     def aggregations(original: Callable[..., Any], task: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(task, DetectionTask):  # Our metrics are of a corpus, not means of documents.
+        if is_ours(task):  # Our metrics are of a corpus, not means of documents.
             return table.cells(task.outcome.estimates), task.outcome.rows
         return original(task, *args, **kwargs)
 

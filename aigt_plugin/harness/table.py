@@ -1,10 +1,10 @@
-"""Our figures as the rows of lm-eval's table."""
+"""Our metric values as the rows of lm-eval's table."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from aigt_plugin.errors import AigtError
-from aigt_plugin.harness.patches import REQUEST_TYPE
+from aigt_plugin.harness.markers import is_ours
 from aigt_plugin.measures import Estimate
 from aigt_plugin.protocol.outcome import averaged
 
@@ -13,12 +13,12 @@ _AVERAGE = "aigt_average"
 
 
 def cells(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
-    """lm-eval prints no row for a task without a figure, so an empty one shows its 0 rows."""
-    found: dict[str, Any] = {} if estimates else {"rows,none": 0}
+    """lm-eval prints no row for a task without a value, so an empty one shows its 0 rows."""
+    row: dict[str, Any] = {} if estimates else {"rows,none": 0}
     for key, estimate in estimates.items():
         for name, value in ((key, estimate.value), (f"{key}_stderr", estimate.stderr)):
-            found[f"{name},none"] = NO_VALUE if value is None else float(value)
-    return found
+            row[f"{name},none"] = NO_VALUE if value is None else float(value)
+    return row
 
 
 def alias(name: str, caveats: Iterable[str]) -> str:
@@ -33,7 +33,7 @@ def average_of(group: Any) -> str | None:
     if how not in ("weighted", "plain"):
         raise AigtError(f"{group.name}: {_AVERAGE} is weighted or plain, not {how!r}.")
     for task in group.get_all_tasks():
-        if task.OUTPUT_TYPE != REQUEST_TYPE:
+        if not is_ours(task):
             raise AigtError(f"{group.name}: {_AVERAGE} cannot average the task {task.task_name}.")
     return how
 

@@ -20,6 +20,7 @@ from aigt_plugin.corpora import Library
 from aigt_plugin.detectors.configuration import from_folder, read_settings
 from aigt_plugin.errors import AigtError
 from aigt_plugin.harness import patches, table
+from aigt_plugin.harness.markers import REQUEST_TYPE, SOURCE_KEY
 from aigt_plugin.locations import bundled
 from aigt_plugin.measures import MEASURES
 from aigt_plugin.protocol.outcome import Outcome
@@ -31,12 +32,12 @@ from aigt_plugin.settings import Settings
 logger = logging.getLogger(__name__)
 
 _HOST_KEYS = ("task", "task_alias", "description", "metadata")
-_IGNORED_KEYS = ("class", "tag", "num_fewshot", patches.SOURCE_KEY)
+_IGNORED_KEYS = ("class", "tag", "num_fewshot", SOURCE_KEY)
 
 
 class DetectionTask(ConfigurableTask):
     VERSION = 1
-    OUTPUT_TYPE = patches.REQUEST_TYPE
+    OUTPUT_TYPE = REQUEST_TYPE
 
     _waiting_library: ClassVar[Any] = None
     outcome: Outcome
@@ -44,7 +45,7 @@ class DetectionTask(ConfigurableTask):
     def __init__(self, config: dict[str, Any]) -> None:
         # The base class would download and template a data set.
         patches.run_our_tasks()
-        own = {k: v for k, v in config.items() if k not in _HOST_KEYS + _IGNORED_KEYS}
+        declaration = {k: v for k, v in config.items() if k not in _HOST_KEYS + _IGNORED_KEYS}
         host = {key: config[key] for key in _HOST_KEYS if key in config}
         metadata = dict(host.pop("metadata", None) or {})
         # lm-eval leaves a stated 0 alone, and would otherwise print `--num_fewshot` beside us.
@@ -55,14 +56,15 @@ class DetectionTask(ConfigurableTask):
         self._instances: Sequence[Any] = []
         self._library: Library | None = None
 
-        source = Path(config.get(patches.SOURCE_KEY) or metadata.get("config_source", "inline"))
+        source = Path(config.get(SOURCE_KEY) or metadata.get("config_source", "inline"))
         origin = str(source) if source.is_file() else config["task"]
         overridden = None
         if source.is_file() and source.resolve().is_relative_to(bundled("tasks").resolve()):
-            own, overridden = _as_bundled(own, source), own.get("settings")
+            overridden = declaration.get("settings")
+            declaration = _as_bundled(declaration, source)
         elif source.is_file() and not _states_published(source):
-            own.pop("published", None)
-        spec = TaskSpec.parse(own, origin)
+            declaration.pop("published", None)
+        spec = TaskSpec.parse(declaration, origin)
         base = source.parent if source.is_file() else None
         settings = _settings(
             {
@@ -94,11 +96,10 @@ class DetectionTask(ConfigurableTask):
 
     def use_seed(self, seed: int) -> None:
         """lm-eval's seed becomes ours, unless the setting is given."""
-        if "seed" not in self.job.settings.model_fields_set:
+        if not self.job.settings.is_given("seed"):
             if seed < 0:
                 raise AigtError(f"{self.job.name} needs a --seed of 0 or more, got {seed}.")
-            settings = self.job.settings.model_copy(update={"seed": seed})
-            self.job = replace(self.job, settings=settings)
+            self.job = replace(self.job, settings=self.job.settings.with_values({"seed": seed}))
 
     def build_all_requests(
         self, *, limit: int | None = None, samples: Any = None, **_: Any
@@ -106,7 +107,7 @@ class DetectionTask(ConfigurableTask):
         if samples:
             raise AigtError(f"{self.job.name} takes --limit, which is stratified, not --samples.")
         self.job = replace(self.job, limit=limit)
-        request = Instance(patches.REQUEST_TYPE, {}, (self.job.name,), 0, (self.job.name, 0, 1))
+        request = Instance(REQUEST_TYPE, {}, (self.job.name,), 0, (self.job.name, 0, 1))
         request.task = self
         self._instances = [request]
 
@@ -118,17 +119,16 @@ class DetectionTask(ConfigurableTask):
         if outcome is None:
             return
         self.outcome = outcome
-        if causes := dict.fromkeys(each.note for each in outcome.estimates.values() if each.note):
-            logger.warning(
-                "%s has figures that are N/A: %s", self.job.name, "; ".join([*causes][:3])
-            )
-        rows = [(each, row) for each in outcome.samples for row in range(len(each))]
+        notes = (estimate.note for estimate in outcome.estimates.values())
+        if causes := list(dict.fromkeys(filter(None, notes))):
+            logger.warning("%s has figures that are N/A: %s", self.job.name, "; ".join(causes[:3]))
+        rows = [(samples, row) for samples in outcome.samples for row in range(len(samples))]
         self._instances = [_Answered(*row, at) for at, row in enumerate(rows)] or self._instances
         self.config.metadata["aigt"] = outcome.provenance
         self.config.task_alias = table.alias(self._alias, outcome.provenance["caveats"])
 
     def doc_iterator(self, **_: Any) -> Iterator[tuple[int, dict[str, Any]]]:
-        return ((each.doc_id, each.doc) for each in self._instances if each.samples is not None)
+        return ((row.doc_id, row.doc) for row in self._instances if row.samples is not None)
 
     def doc_to_target(self, doc: dict[str, Any], doc_to_target: Any = None) -> str:
         return {0: "human", 1: "machine"}.get(doc.get("label", -1), "")
@@ -184,16 +184,16 @@ def _settings(layers: dict[str, Any]) -> Settings:
         raise
 
 
-def _as_bundled(given: dict[str, Any], source: Path) -> dict[str, Any]:
+def _as_bundled(declaration: dict[str, Any], source: Path) -> dict[str, Any]:
     """A group may override any key of its tasks, and the result would pass for the benchmark's."""
-    declared = load_yaml(source, resolve_func=False)
-    for key in given.keys() - {"settings"}:
-        if given[key] != declared.get(key):
+    original = load_yaml(source, resolve_func=False)
+    for key in declaration.keys() - {"settings"}:
+        if declaration[key] != original.get(key):
             raise AigtError(
-                f"Only the settings of {declared['task']} can be overridden. For another {key}, "
+                f"Only the settings of {original['task']} can be overridden. For another {key}, "
                 f"write a task of your own that includes {source}."
             )
-    return given | {"settings": declared.get("settings", {})}
+    return declaration | {"settings": original.get("settings", {})}
 
 
 def _states_published(source: Path) -> bool:

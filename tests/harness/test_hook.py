@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -20,6 +21,13 @@ def python(code, *flags, cwd=None, **environment):
 
 
 HOOKED = "import sys; print(any('aigt' in type(f).__module__ for f in sys.meta_path))"
+
+
+def test_the_installed_hook_is_this_checkouts():
+    installed = Path(importlib.util.find_spec("aigt_plugin_hook").origin)
+    assert installed.read_text() == (HARNESS / "hook.py").read_text(), (
+        "Even an editable install copies the hook. Install the package again."
+    )
 
 
 def test_start_up_loads_nothing_but_the_hook():

@@ -14,7 +14,7 @@ from lm_eval.tasks import TaskManager
 from running import documents, evaluate, provenance
 
 from aigt_plugin import AigtError
-from aigt_plugin.harness import launch, patches
+from aigt_plugin.harness import launch
 from aigt_plugin.locations import bundled
 
 pytestmark = pytest.mark.usefixtures("generated_data")
@@ -40,7 +40,7 @@ def manager(tmp_path):
 
 def test_our_tasks_are_recognised_however_they_are_named(manager, tmp_path):
     def is_ours(spec):
-        return launch.any_task_is(patches.REQUEST_TYPE, [spec], manager)
+        return launch.has_our_task([spec], manager)
 
     built = manager.load(["mage_tb6"])
     ours = ["mage_tb7", "mage", "own", "own_tag", "mixed", str(tmp_path / "own.yaml")]
@@ -116,6 +116,17 @@ def test_lm_evals_seed_is_ours_unless_the_setting_is_given(tiny_model):
         include_path=bundled("tasks"), include_defaults=False, metadata={"aigt": RANK}
     ).load("mage_tb7")["tasks"]
     assert [run(task=tasks["mage_tb7"], random_seed=seed) for seed in (7, 0)] == [seven, zero]
+
+
+def test_lm_evals_seed_keeps_the_sweeps(tiny_model):
+    sweeps = {"temperature": [0.7, 0.9], "topk": {"k": [3, 20]}}
+    settings = {"detectors": ["temptest", "topk_test"], "train_limit": 0} | sweeps
+    from_flag = evaluate(tiny_model, ["mage_tb7"], settings, limit=6, random_seed=7)
+    from_setting = evaluate(tiny_model, ["mage_tb7"], settings | {"seed": 7}, limit=6)
+    assert from_flag["results"] == from_setting["results"]
+    assert len([key for key in from_flag["results"]["mage_tb7"] if key.endswith("/auroc,none")]) > 2
+    recorded = provenance(from_flag, "mage_tb7")["settings"]
+    assert (recorded["temperature"], recorded["topk"]["k"]) == ([0.7, 0.9], [3, 20])
 
 
 def test_the_seed_arrives_without_the_hook(tiny_model):
