@@ -20,11 +20,10 @@ from aigt_plugin.engine.precision import network_for
 from aigt_plugin.engine.progress import Progress
 from aigt_plugin.engine.quantized import mixes_texts
 from aigt_plugin.engine.reduction import reduce_batch
-from aigt_plugin.engine.snapshot import weights_changed
 from aigt_plugin.engine.statistics import is_pair
 from aigt_plugin.engine.token_stats import MIDDLE, STATES, TokenStats
 from aigt_plugin.engine.workers import one_worker, splits_evenly, two_workers
-from aigt_plugin.errors import AigtError
+from aigt_plugin.errors import AigtError, is_out_of_memory
 
 logger = logging.getLogger(__name__)
 
@@ -57,13 +56,6 @@ class Engine:
         self.batch_tokens = _batch_tokens(self.networks)
         self.compiled = False
         self.tokens_run = 0
-        weights = [p for each in models for p in each.model.parameters() if not p.is_inference()]
-        self._writes = [(each, each._version) for each in weights]
-
-    def require_unchanged(self) -> None:
-        """Features of new weights must not be stored, or read, under the old ones' address."""
-        if any(each._version != version for each, version in self._writes):
-            raise weights_changed(self.backbone.name)
 
     @property
     def precision(self) -> str:
@@ -164,10 +156,7 @@ class Engine:
         return batches
 
     def _halve(self, error: BaseException, batch: Sequence[Sequence[int]]) -> None:
-        out_of_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
-            words in str(error) for words in ("out of memory", "can't allocate memory")
-        )
-        if not out_of_memory:
+        if not is_out_of_memory(error):
             raise error
         if len(batch) == 1:
             raise AigtError(

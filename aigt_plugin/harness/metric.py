@@ -17,8 +17,9 @@ import torch
 
 from aigt_plugin.detectors import Detector, Resources, detector_class, read_settings
 from aigt_plugin.detectors.catalog import file_reference
-from aigt_plugin.detectors.resources import stamp
-from aigt_plugin.engine.snapshot import Snapshot
+from aigt_plugin.engine import Backbone
+from aigt_plugin.engine.guard import ModelGuard
+from aigt_plugin.engine.source import stamp
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.measures import ReportSpec, figures
@@ -52,7 +53,7 @@ class DetectorMetric(evaluate.Metric):
     detector: type[Detector] | None
     """None for `aigt/detector`, which is given one as the keyword `detector`."""
     _resources: Resources
-    _snapshot: Snapshot | None = None
+    _guard: ModelGuard | None = None
 
     def __init__(self, **keywords: Any) -> None:
         """Keywords of `evaluate.load` that are not its own are defaults for `compute`."""
@@ -74,7 +75,7 @@ class DetectorMetric(evaluate.Metric):
             raise AigtError(
                 "This metric holds added texts. Copy it before adding, or compute first."
             )
-        bound = ("_resources", "_snapshot", "add", "add_batch", "compute")
+        bound = ("_resources", "_guard", "add", "add_batch", "compute")
         reference = file_reference(self._kind) or self._kind
         return _blank, (reference,), {k: v for k, v in vars(self).items() if k not in bound}
 
@@ -153,15 +154,15 @@ class DetectorMetric(evaluate.Metric):
 
     def _resources_for(self, model: Any, tokenizer: Any, device: Any) -> Resources:
         """Metrics share a model that they load by name. A caller's own may change between calls."""
-        before, self._snapshot = self._snapshot, None
+        if self._guard is not None and self._guard.vouches_for(model, tokenizer):
+            return self._resources
+        self._guard = None
         fresh = Resources(model, tokenizer, device=device)
         if isinstance(model, str | os.PathLike) and tokenizer is None:
             return _loaded.setdefault((stamp(model), str(device)), fresh)
-        if isinstance(model, torch.nn.Module) and fresh.backbone.tokenizer is tokenizer:
-            self._snapshot = Snapshot(model, tokenizer)
-            if before and before.matches(self._snapshot):
-                return self._resources
-            return Resources(fresh.backbone)  # Which does not check the weights a second time.
+        if isinstance(model, torch.nn.Module) and not isinstance(tokenizer, str | os.PathLike):
+            self._guard = ModelGuard(backbone := Backbone.load(model, tokenizer))
+            return Resources(backbone)  # These do not read the weights again at every step.
         return fresh
 
     def _compute(

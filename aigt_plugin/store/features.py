@@ -61,7 +61,6 @@ class Features:
         self, texts: Sequence[str], columns: Collection[str], progress: bool = True
     ) -> Iterator[tuple[int, TokenStats]]:
         """Each text's index and record, in no fixed order. Equal texts are computed once."""
-        self.engine.require_unchanged()
         store, missing = self.store, dict[bytes, list[int]]()
         for index, text in enumerate(texts):
             key = self.key(text)
@@ -87,7 +86,6 @@ class Features:
         if store is None or store.full:
             return
         store.refresh()
-        self.engine.require_unchanged()
         keys = enumerate(map(self.key, texts))
         missing = {key: index for index, key in keys if store.lacks(key, columns)}
         wanted, order = ALWAYS_STORED.union(columns), list(missing)

@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelF
 
 from aigt_plugin import AigtError
 from aigt_plugin.engine import HIDDEN, MIDDLE, Backbone, Engine, onednn
+from aigt_plugin.engine.guard import ModelGuard
 from aigt_plugin.engine.reduction import reduce_batch
 
 LLAMA = {"intermediate_size": 64, "num_key_value_heads": 1}
@@ -90,8 +91,10 @@ def test_a_batch_reads_no_value_that_a_gpu_would_have_to_wait_for(name, tokenize
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_middle_states_are_what_half_of_the_blocks_give(name, tokenizer):
     model = build(name)
-    found = dict(Engine(Backbone(model, tokenizer), precision="float32").run(tiny.TEXTS, [MIDDLE]))
-    for record in found.values():
+    records = dict(
+        Engine(Backbone(model, tokenizer), precision="float32").run(tiny.TEXTS, [MIDDLE])
+    )
+    for record in records.values():
         layers = model(record.ids[None], output_hidden_states=True).hidden_states
         expected = layers[0 if "mamba" in name else 1][0]  # Mamba's list has no embeddings.
         torch.testing.assert_close(record.columns[MIDDLE], expected, atol=1e-3, rtol=1e-3)
@@ -120,9 +123,10 @@ def test_a_peft_adapter_is_part_of_the_model(kind, tokenizer, either_library):
     if kind == "prompt tuning":
         config = peft.PromptTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=3)
     model = peft.get_peft_model(build("llama"), config).eval()
-    engine = Engine(Backbone(model, tokenizer), precision="float32")
+    guard = ModelGuard(backbone := Backbone(model, tokenizer))
+    engine = Engine(backbone, precision="float32")
     list(engine.run(tiny.TEXTS, ["log_prob"]))
-    engine.require_unchanged()
+    assert guard.vouches_for(model, tokenizer)
     oracle.assert_engine_matches(engine, tiny.TEXTS)
 
 

@@ -8,9 +8,10 @@ import torch
 lazy from transformers import AutoConfig
 
 from aigt_plugin.cache import short_digest
-from aigt_plugin.detectors.resources import Resources, stamp
+from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.engine import onednn
 from aigt_plugin.engine.checkpoints import SAFE, read_model, read_tokenizer
+from aigt_plugin.engine.source import stamp
 from aigt_plugin.errors import AigtError, explained
 from aigt_plugin.hub import cached_commit, cached_first
 
