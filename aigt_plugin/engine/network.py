@@ -31,7 +31,10 @@ class Pass(NamedTuple):
     hidden: Tensor
     """[positions, width], float32."""
     logits: Callable[[slice], Tensor]
-    """Those positions' float32 logits, [rows, vocabulary], valid until the next call."""
+    """Those positions' float32 logits, [rows, vocabulary], valid until the next call.
+
+    A row may be shifted by a constant, which `Network.true_logits` takes away.
+    """
     middle: Tensor | None = None
 
 
@@ -119,6 +122,10 @@ class Network:
             lambda rows: flat.index_select(0, places[rows]).float().clamp_(min=_LOWEST_LOGIT),
             *halfway,
         )
+
+    def true_logits(self, logits: Tensor, hidden: Tensor) -> Tensor:
+        """The model's own logits, from a `Pass`'s logits and hidden states at the same rows."""
+        return self.output.uncentre(logits, hidden) if self.tiled else logits
 
     @property
     def middle_width(self) -> int:

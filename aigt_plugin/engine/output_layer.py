@@ -10,13 +10,18 @@ _TIE_BREAKS = torch.arange(_CPU_VOCABULARY_CHUNK, dtype=torch.float32) * 0.61803
 
 
 class OutputLayer(nn.Module):
-    """A linear output layer whose logits are float32 at any precision."""
+    """A linear output layer whose logits are float32 at any precision.
+
+    With `centre`, it leaves out the mean of the weight's rows, which moves all of a position's
+    logits alike. Half precision would spend its few digits on that shift.
+    """
 
     def __init__(self, layer: nn.Linear, dtype: torch.dtype, centre: bool) -> None:
         super().__init__()
         weight = layer.weight.detach()
-        if centre:
-            weight = weight - weight.mean(0, dtype=torch.float32)
+        self._mean_row = weight.mean(0, dtype=torch.float32) if centre else None
+        if self._mean_row is not None:
+            weight = weight - self._mean_row
         self.matrix = weight.to(dtype)
         # Some models cast their hidden states to `weight.dtype`.
         self.weight = weight.new_empty(0, dtype=torch.float32)
@@ -41,6 +46,12 @@ class OutputLayer(nn.Module):
         else:
             logits = torch.mm(hidden, self.matrix.T).float()
         return logits if self.bias is None else logits.add_(self.bias)
+
+    def uncentre(self, logits: Tensor, hidden: Tensor) -> Tensor:
+        """The model's true logits, from those that `tile` gave for `hidden`."""
+        if self._mean_row is None:
+            return logits
+        return logits + (hidden.to(self._mean_row) @ self._mean_row).to(logits.device)[:, None]
 
     def _chunked(self, hidden: Tensor) -> Tensor:
         """A CPU is much faster on chunks that fit its cache, in memory that it has used before."""

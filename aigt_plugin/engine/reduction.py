@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, filterfalse
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from aigt_plugin.engine.network import Network
-from aigt_plugin.engine.statistics import reducer
+from aigt_plugin.engine.statistics import is_users, reducer
 from aigt_plugin.engine.token_stats import HIDDEN, MIDDLE
 from aigt_plugin.errors import AigtError
 
@@ -62,17 +62,30 @@ def reduce_batch(
         return statistics, kept
 
     reads, targets = _send(np.stack([read, target])[..., None], hidden.device)
-    reduce = _compiled(columns) if compiled else reducer(columns)
+    # No built-in statistic changes when a row of logits is shifted, but a user's may.
+    built_in, users = tuple(filterfalse(is_users, columns)), tuple(filter(is_users, columns))
+    reduce_built_in = _compiled(built_in) if compiled else reducer(built_in)
+    reduce_users = reducer(users)
     tile = piece = _GPU_TILE
     if hidden.is_cpu:
         tile, piece = _CPU_TILE, _CPU_SLICE * torch.get_num_threads()
     for rows in _even_slices(len(read), tile // vocabulary):
         logits = [output.logits(rows).to(hidden.device) for output in passes]
         for part in _even_slices(rows.stop - rows.start, piece // vocabulary):
-            statistics[:, rows][:, part] = reduce(
-                reads[rows][part], targets[rows][part], *(values[part] for values in logits)
-            )
+            tokens, out = (reads[rows][part], targets[rows][part]), statistics[:, rows][:, part]
+            if built_in:
+                shifted = (values[part] for values in logits)
+                out[: len(built_in)] = reduce_built_in(*tokens, *shifted)
+            if users:
+                true_logits = (
+                    network.true_logits(values[part], output.hidden[rows][part])
+                    for network, output, values in zip(networks, passes, logits, strict=True)
+                )
+                out[len(built_in) :] = reduce_users(*tokens, *true_logits)
         del logits
+    if users:
+        by_column = dict(zip(built_in + users, statistics, strict=True))
+        statistics = torch.stack([by_column[column] for column in columns])
     return statistics, kept
 
 

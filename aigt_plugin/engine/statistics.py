@@ -9,11 +9,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from aigt_plugin.cache import short_digest
 from aigt_plugin.code_version import code_digest
 from aigt_plugin.engine.token_stats import STATES, TokenStats
 from aigt_plugin.errors import AigtError
 
 _GROUP = 32
+# Raise this when a user's statistic is shown other numbers, so that its stored values are not used.
+_TILE_VERSION = 2
 _RECORD_FIELDS = [field.name for field in fields(TokenStats)]
 
 
@@ -101,7 +104,7 @@ class Statistic:
         """Its name in the engine and the store: `<name>[#<code's digest>][@<setting's value>]`."""
         column = self.name
         if STATISTICS.get(column) is not self:
-            column += f"#{code_digest(self.compute)}"
+            column += f"#{short_digest([code_digest(self.compute), _TILE_VERSION])}"
             _USER_COLUMNS[column] = self
         if self.setting is None:
             return column
@@ -278,8 +281,9 @@ def log_top_mass(p: Tile, k: int) -> Tensor:
         p.mass[:, _GROUP * count :],
     )
     best = groups.amax(1).topk(min(k, count), sorted=False).indices
-    found = torch.cat([groups.gather(2, best[:, None].expand(-1, _GROUP, -1)).flatten(1), rest], 1)
-    top = found.topk(min(k, found.shape[-1]), sorted=False).values
+    in_best = groups.gather(2, best[:, None].expand(-1, _GROUP, -1)).flatten(1)
+    candidates = torch.cat([in_best, rest], 1)
+    top = candidates.topk(min(k, candidates.shape[-1]), sorted=False).values
     return top.sum(-1).log() - p.log_total
 
 

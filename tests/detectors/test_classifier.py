@@ -136,7 +136,7 @@ def test_a_text_is_scored_once_in_a_run_until_the_checkpoint_changes(tmp_path, m
 
 def test_a_corpus_of_several_windows_keeps_its_order(folder, monkeypatch):
     whole = scorer(folder, 1).score(TEXTS)["classifier"]
-    monkeypatch.setattr("aigt_plugin.detectors.readings._WINDOW_TEXTS", 3)
+    monkeypatch.setattr("aigt_plugin.detectors.batched._WINDOW_TEXTS", 3)
     parts = scorer(folder, 1).score(TEXTS[::-1] + TEXTS)["classifier"]
     np.testing.assert_allclose(parts, whole[::-1] + whole, atol=1e-4)
 

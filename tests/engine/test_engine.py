@@ -49,8 +49,8 @@ def test_the_top_mass_is_that_of_a_full_sort(vocabulary, k):
     logits[0], logits[1], logits[2] = 0, logits[1].round(), logits[2].sort().values
     logits[3, :: max(vocabulary // 32, 1)] += 9
     expected = logits.double().softmax(1).sort().values[:, -k:].sum(1).log()
-    found = reducer([f"log_top_mass@{k}"])(None, None, logits)[0]
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+    top_mass = reducer([f"log_top_mass@{k}"])(None, None, logits)[0]
+    np.testing.assert_allclose(top_mass, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -165,14 +165,14 @@ def test_a_text_that_overflows_float16_is_scored_in_float32(monkeypatch, column)
     backbone, texts = Backbone(model, tiny.tokenizer()), [tiny.TEXTS[2]]
     fast, exact = Engine(backbone), Engine(backbone, precision="float32")
     assert fast.precision == "float16"
-    ((_, found),), ((_, expected),) = (each.run(texts, [column]) for each in (fast, exact))
-    assert len(found) > late and torch.equal(found.columns[column], expected.columns[column])
+    ((_, actual),), ((_, expected),) = (engine.run(texts, [column]) for engine in (fast, exact))
+    assert len(actual) > late and torch.equal(actual.columns[column], expected.columns[column])
 
 
 def test_bfloat16_keeps_gpt2s_scores_on_short_texts():
     """GPT-2's logits share an offset of about -100, which bfloat16 survives only when centred."""
     gpt2, texts = Backbone.load("openai-community/gpt2", device="cpu"), ["It rained all of May."]
     exact, fast = (
-        log_probs(Engine(gpt2, precision=each), texts)[0] for each in ("float32", "bfloat16")
+        log_probs(Engine(gpt2, precision=name), texts)[0] for name in ("float32", "bfloat16")
     )
     assert 0 < np.abs(exact - fast).mean() < 0.05
