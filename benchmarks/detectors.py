@@ -43,20 +43,20 @@ folds = [
 ]
 for group in sys.argv[1:] or GROUPS:
     resources = Resources(DEFAULT_MODEL, device="cpu")
-    panel = DetectorCollection(read_settings(GROUPS[group], {"max_tokens": TOKENS}), resources)
+    collection = DetectorCollection(read_settings(GROUPS[group], {"max_tokens": TOKENS}), resources)
     with resources.scratch():
-        panel.fit(folds[0].stages)
-    panel.score(["A text that loads the models, so that their loading is not timed."])
+        collection.fit(folds[0].stages)
+    collection.score(["A text that loads the models, so that their loading is not timed."])
     began = time.process_time()
-    scored = [panel.score(fold.test.texts) for fold in folds]
+    scored = [collection.score(fold.test.texts) for fold in folds]
     rate = sum(each.n_tokens.sum() for each in scored) / (time.process_time() - began)
-    for member in panel.variants:
+    for variant in collection.variants:
         cells = []
         for fold, scores in zip(folds, scored, strict=True):
-            values, rows = scores.machine[member.label], fold.test
+            values, rows = scores.machine[variant.label], fold.test
             found = figures(rows.labels, values, rows.facets, None, REPORT).estimates
             cells += [
                 "N/A" if found[m].value is None else f"{found[m].value:.2f}"
                 for m in REPORT.measures
             ]
-        print(f"| `{member.label}` | {' | '.join(cells)} | {rate:,.0f} |", flush=True)
+        print(f"| `{variant.label}` | {' | '.join(cells)} | {rate:,.0f} |", flush=True)

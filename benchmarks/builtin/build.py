@@ -3,12 +3,12 @@
 import sys
 
 import corpus
-from aigt_plugin.detectors.trained.pawn.head import BUILT_IN
-from aigt_plugin.protocol.heads import train_head
 
 from aigt_plugin import calibrate
-from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors import Resources, detector_class, read_settings
+from aigt_plugin.detectors.saving import save_heads
 from aigt_plugin.locations import DEFAULT_MODEL
+from aigt_plugin.protocol.training import train
 from aigt_plugin.verdicts import calibration
 
 LICENCE = "CC BY-SA 4.0, as part of its training data is."
@@ -31,7 +31,8 @@ def main(what):
     else:
         settings = read_settings({"detectors": [what], "precision": "float32"})
         resources = Resources(DEFAULT_MODEL, stores=True)
-        train_head([corpus.stage(rows)], settings, resources, LICENCE).save(BUILT_IN / what)
+        trained = train([corpus.stage(rows)], settings, resources)
+        save_heads(trained, detector_class(what).built_in_head, LICENCE)
 
 
 if __name__ == "__main__":

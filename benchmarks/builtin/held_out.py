@@ -12,11 +12,12 @@ from pathlib import Path
 
 import corpus
 import numpy as np
-from aigt_plugin.protocol.heads import train_head
 
 from aigt_plugin import Scorer
 from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors.saving import save_heads
 from aigt_plugin.locations import DEFAULT_MODEL
+from aigt_plugin.protocol.training import train
 
 KINDS = ["pawn", "pawn_plus"]
 TEXTS, WORDS = 120, 90
@@ -53,8 +54,8 @@ def main(folder, what, kind=None):
         attacks(Path(folder), rows, resources)
     else:
         settings = read_settings({"detectors": [kind], "precision": "float32"})
-        head = train_head([corpus.stage(corpus.unseen(rows))], settings, resources)
-        head.save(Path(folder) / kind)
+        trained = train([corpus.stage(corpus.unseen(rows))], settings, resources)
+        save_heads(trained, Path(folder) / kind)
 
 
 if __name__ == "__main__":

@@ -22,12 +22,12 @@ FOLDS = {
 
 def fold(rows, domain, detector, seed, resources):
     held = rows.generator.str.match(FOLDS[domain])
-    panel = DetectorCollection(
+    collection = DetectorCollection(
         read_settings({"detectors": [detector], "seed": seed, "precision": "float32"}), resources
     )
-    panel.fit([corpus.stage(rows[(rows.domain != domain) & ~held])])
+    collection.fit([corpus.stage(rows[(rows.domain != domain) & ~held])])
     test = rows[(rows.domain == domain) & (held | (rows.label == 0))]
-    return test.assign(score=panel.score(test.text.tolist()).machine[detector])
+    return test.assign(score=collection.score(test.text.tolist()).machine[detector])
 
 
 def main(detector, *seeds):
@@ -38,14 +38,14 @@ def main(detector, *seeds):
         every = pd.concat(folds)
         weights = 1 / every.groupby(["domain", "label"]).score.transform("size")
         aurocs = [roc_auc_score(each.label, each.score) for each in folds]
-        found = {
+        measures = {
             "AUROC": np.mean(aurocs),
             "pooled": roc_auc_score(every.label, every.score, sample_weight=weights),
             "recall": np.mean([balanced_accuracy_score(f.label, f.score >= 0) for f in folds]),
         }
-        found["merit"] = np.mean(list(found.values()))
-        figures = (f"{name} {value:.4f}" for name, value in found.items())
-        print(detector, seed, *figures, np.round(aurocs, 3), flush=True)
+        measures["merit"] = np.mean(list(measures.values()))
+        cells = (f"{name} {value:.4f}" for name, value in measures.items())
+        print(detector, seed, *cells, np.round(aurocs, 3), flush=True)
 
 
 if __name__ == "__main__":
