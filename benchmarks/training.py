@@ -8,12 +8,11 @@ import multiprocessing
 import resource
 import time
 
-from aigt_plugin.detectors.trained.pawn.kinds import new_network
-
-from aigt_plugin.corpora import Library, Stage, sample
+from aigt_plugin.cache import CacheEntry
+from aigt_plugin.corpora import Library, sample
 from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.detectors.trained.pawn.network import Weighted
-from aigt_plugin.detectors.trained.pawn.training import Trainer
+from aigt_plugin.detectors.trained.pawn.training import Splits, Trainer
 from aigt_plugin.harness.jobs import load_jobs
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.protocol.folds import select_training
@@ -33,9 +32,10 @@ def epoch(count, stores):
     )
     features.fill(rows.texts, Weighted.needs)
     tokens = sum(len(features.engine.backbone.encode([text], 512)[0].ids) for text in rows.texts)
-    trainer = Trainer(new_network("pawn", 768, 0), Stage(rows, rows.take([])), features, SETTINGS)
+    network = Weighted.seeded(features.engine.width(Weighted.needs), seed=0)
+    trainer = Trainer(network, Splits(rows, rows.take([]), None), features, SETTINGS)
     began = time.perf_counter()
-    trainer.train(None)
+    trainer.train(CacheEntry(None, "heads", "pawn", None))
     rate = tokens / (time.perf_counter() - began)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     source = "the store" if stores else "the backbone"

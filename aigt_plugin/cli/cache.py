@@ -4,10 +4,11 @@ import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
+from aigt_plugin.cache import Kind
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import folder_bytes
 from aigt_plugin.locations import cache_dir
@@ -15,11 +16,13 @@ from aigt_plugin.locations import cache_dir
 app = typer.Typer(rich_markup_mode=None)
 
 # The cache folder may be one that the user keeps other things in, so only these are ever touched.
-KINDS = ("features", "heads", "scores", "encoders", "generated", "submissions", "downloads")
+KINDS = ("features", *get_args(Kind), "downloads")
+_FORMER_KINDS = ("encoders",)
+"""Folders that only older versions wrote, and that may still take up disk."""
 
 
 def _entries() -> Iterator[Path]:
-    for kind in KINDS:
+    for kind in (*KINDS, *_FORMER_KINDS):
         yield from sorted(path for path in (cache_dir() / kind).glob("[!.]*"))
 
 
@@ -67,9 +70,9 @@ def remove(
 ) -> None:
     """Remove entries. Whatever is needed again is computed or downloaded again."""
     entries, wanted = list(_entries()), {name.rstrip("/") for name in names}
-    if unknown := wanted - {"all", *KINDS, *map(_name, entries)}:
+    if unknown := wanted - {"all", *KINDS, *_FORMER_KINDS, *map(_name, entries)}:
         raise AigtError(f"The cache has no {min(unknown)!r}. `aigt cache` lists what it has.")
-    chosen = [each for each in entries if wanted & {"all", each.parent.name, _name(each)}]
+    chosen = [entry for entry in entries if wanted & {"all", entry.parent.name, _name(entry)}]
     what = f"{len(chosen)} entries ({sum(map(_size, chosen)) / 1e6:,.1f} MB) from {cache_dir()}"
     if chosen and not yes:
         typer.confirm(f"Remove {what}?", abort=True)

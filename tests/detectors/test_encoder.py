@@ -1,4 +1,8 @@
+import json
 import os
+import pickle
+import random
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,13 +12,18 @@ import numpy as np
 import pytest
 import tiny_baselines
 import torch
+import transformers
 from sklearn.metrics import roc_auc_score
 from tiny_baselines import counting, labelled
 
 from aigt_plugin import Scorer
 from aigt_plugin.corpora import Rows, Stage
 from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors.fitting import prepare
+from aigt_plugin.detectors.heads import read_heads
+from aigt_plugin.detectors.trained import loop
 from aigt_plugin.detectors.trained.encoder import Encoder
+from aigt_plugin.detectors.trained.fine_tuning import FineTuner
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import cache_dir
 
@@ -35,7 +44,7 @@ def stage(seed=0, epochs=None):
 def fitted(folder, *stages, resources=None, settings=None, **recipe):
     settings = read_settings(dict(encoder={"model": folder} | RECIPE | recipe, **settings or {}))
     detector = Encoder(settings, resources or Resources("never/loaded", device="cpu", stores=True))
-    detector.fit(stages)
+    prepare(detector, stages)
     return detector
 
 
@@ -75,14 +84,15 @@ def test_the_best_epoch_on_the_validation_rows_is_kept(folder):
 
 
 def test_training_is_cached_by_content_without_pickles(folder, monkeypatch):
-    calls = counting(monkeypatch, Encoder, "_train")
+    calls = counting(monkeypatch, Encoder, "train_stage")
     first = scores(fitted(folder, stage(epochs=1)))
     np.testing.assert_array_equal(scores(fitted(folder, stage(epochs=1))), first)
     assert len(calls) == 1
-    files = sorted(cache_dir().glob("encoders/*/*"))
-    assert [path.name for path in files] == ["record.json", "weights.safetensors"]
+    (weights,) = cache_dir().glob("heads/encoder-*/state/model.safetensors")
+    assert {path.suffix for path in weights.parent.iterdir()} == {".json", ".safetensors"}
 
-    files[1].write_bytes(files[1].read_bytes()[:-4] + b"flip")
+    (damaged := weights.with_name("damaged")).write_bytes(weights.read_bytes()[:-4] + b"flip")
+    damaged.replace(weights)
     np.testing.assert_array_equal(scores(fitted(folder, stage(epochs=1))), first)
     fitted(folder, stage(2, epochs=1))
     fitted(folder, stage(epochs=1), learning_rate=0.02)
@@ -92,11 +102,11 @@ def test_training_is_cached_by_content_without_pickles(folder, monkeypatch):
 
 
 def test_of_two_that_want_it_at_once_one_trains(folder, monkeypatch):
-    first = fitted(folder, stage(epochs=1))
-    calls = counting(monkeypatch, Encoder, "_train")
+    calls = counting(monkeypatch, Encoder, "train_stage")
     with ThreadPoolExecutor(2) as pool:
-        both = list(pool.map(lambda _: first._tuned("address", stage(epochs=1), None), range(2)))
-    assert len(calls) == 1 and both[0].record == both[1].record
+        first, second = pool.map(lambda _: fitted(folder, stage(epochs=1)), range(2))
+    assert len(calls) == 1 and first.provenance == second.provenance
+    np.testing.assert_array_equal(scores(first), scores(second))
 
 
 def test_a_later_stage_goes_on_and_folds_keep_their_own_weights(folder):
@@ -112,13 +122,121 @@ def test_a_later_stage_goes_on_and_folds_keep_their_own_weights(folder):
 
 def test_training_leaves_the_global_random_state_alone(folder):
     def draws():
-        return np.random.random(), float(torch.rand(1))
+        return random.random(), np.random.random(), float(torch.rand(1))
 
-    np.random.seed(5), torch.manual_seed(5)
+    random.seed(5), np.random.seed(5), torch.manual_seed(5)
     expected = draws()
-    np.random.seed(5), torch.manual_seed(5)
+    random.seed(5), np.random.seed(5), torch.manual_seed(5)
     fitted(folder, stage(epochs=1), settings={"precision": "bfloat16"})
     assert draws() == expected
+
+
+def test_training_is_adamw_with_linear_decay_and_clipping_on_the_weighted_loss(tmp_path):
+    no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    folder = tiny_baselines.encoder(tmp_path / "start", **no_dropout)
+    texts, labels = labelled(8)
+    rows = Rows.of(texts, labels)
+    detector = fitted(folder, Stage(rows, rows.take([]), 4), learning_rate=0.001, weight_decay=5)
+
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder).double()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+
+    def logits(texts):
+        return torch.cat([model(**tokenizer(text, return_tensors="pt")).logits for text in texts])
+
+    named = dict(model.named_parameters())
+    undecayed = [name for name in named if "bias" in name or "LayerNorm" in name]
+    groups = [{"params": [named.pop(name) for name in undecayed], "weight_decay": 0}]
+    optimizer = torch.optim.AdamW([*groups, {"params": named.values()}], 0.001, weight_decay=5)
+    schedule = transformers.get_linear_schedule_with_warmup(optimizer, 0, 4)
+    loss = torch.nn.CrossEntropyLoss(torch.tensor([1.0, 3.0]).double())
+    for _ in range(4):
+        loss(logits(texts), torch.tensor(labels)).backward()
+        assert torch.nn.utils.clip_grad_norm_(model.parameters(), 1) > 1
+        optimizer.step(), schedule.step(), optimizer.zero_grad()
+    np.testing.assert_allclose(scores(detector), logits(TEXTS).diff()[:, 0].detach(), atol=1e-3)
+
+
+def test_an_interrupted_run_ends_as_a_whole_one(folder, monkeypatch):
+    whole = fitted(folder, stage(), resources=Resources("never/loaded", device="cpu"))
+    backward, steps = FineTuner.backward, []
+
+    def stopping(self, indices, step):
+        steps.append(step)
+        backward(self, indices, step)
+        if len(steps) == 9:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(FineTuner, "backward", stopping)
+    monkeypatch.setattr(loop, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(loop, "_TRAINING_TIME_PER_SAVING_TIME", 0)
+    resources = Resources("never/loaded", device="cpu", stores=True)
+    with pytest.raises(KeyboardInterrupt):
+        fitted(folder, stage(), resources=resources)
+    resumed = fitted(folder, stage(), resources=resources)
+    assert steps == [*range(9), *range(8, 18)] and resumed.provenance == whole.provenance
+    np.testing.assert_array_equal(scores(resumed), scores(whole))
+
+
+@pytest.fixture(scope="module")
+def saved(folder, tmp_path_factory):
+    """A fitted scorer and its head. The checkpoint that it started from is gone."""
+    parent = tmp_path_factory.mktemp("saved")
+    start = shutil.copytree(folder, parent / "start")
+    scorer = Scorer("never/loaded", detectors="encoder", encoder={"model": start} | RECIPE)
+    scorer.fit(*labelled(60))
+    shutil.rmtree(start)
+    scorer.save(parent / "head")
+    return scorer, parent / "head"
+
+
+def test_a_head_alone_gives_the_same_scores(saved):
+    scorer, head = saved
+    loaded = Scorer("never/loaded", detectors="encoder", head=head)
+    assert loaded.score(TEXTS) == scorer.score(TEXTS)
+    assert loaded.collection.detectors["encoder"].provenance["model"] == str(head.parent / "start")
+
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(head / "state")
+    inputs = transformers.AutoTokenizer.from_pretrained(head / "state")(
+        TEXTS[0], return_tensors="pt"
+    )
+    expected = model(**inputs).logits.diff().item()
+    assert loaded.score(TEXTS[:1])["encoder"] == pytest.approx([expected], abs=1e-4)
+
+
+def test_a_head_refuses_another_encoder_model(saved, folder):
+    scorer = Scorer("never/loaded", detectors="encoder", head=saved[1], encoder={"model": folder})
+    with pytest.raises(AigtError, match=r"was fine-tuned from .*start.*Leave the setting out"):
+        scorer.score(TEXTS)
+
+
+def test_a_head_cannot_choose_the_attention_code(saved, tmp_path):
+    state = shutil.copytree(saved[1] / "state", tmp_path / "state")
+    config = json.loads((state / "config.json").read_text())
+    (state / "config.json").write_text(json.dumps(config | {"attn_implementation": "no_such_code"}))
+    detector = Encoder(read_settings(), Resources("never/loaded", device="cpu"))
+    detector.load(state)
+    assert scores(detector).tolist() == saved[0].score(TEXTS)["encoder"]
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_training_goes_on_from_init_head(saved, tmp_path, cached):
+    settings = {"encoder": {"epochs": 1, "learning_rate": 1e-5}, "store": {"enabled": cached}}
+    tuned = Scorer("never/loaded", detectors="encoder", init_head=saved[1], **settings)
+    tuned.fit(*labelled(20, seed=3)).save(tmp_path / "tuned")
+    before, after = (np.array(scorer.score(TEXTS)["encoder"]) for scorer in (saved[0], tuned))
+    assert 0 < np.abs(after - before).max() < 0.05
+    (head,) = read_heads(tmp_path / "tuned")
+    assert [record["training"]["epochs"] for record in head.config.stages] == [3, 1]
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_a_fitted_scorer_is_pickled_with_its_weights_once(folder, cached):
+    settings = {"encoder": {"model": folder, "epochs": 1}, "store": {"enabled": cached}}
+    scorer = Scorer("never/loaded", detectors="encoder", **settings).fit(*labelled(20))
+    expected, pickled = scorer.score(TEXTS), pickle.dumps(scorer)
+    assert pickle.loads(pickled).score(TEXTS) == expected
+    assert len(pickled) < 1.5 * sum(path.stat().st_size for path in Path(folder).iterdir())
 
 
 _ONE_OF_TWO = """
@@ -148,10 +266,10 @@ def test_one_process_of_a_launch_trains_alone(folder, tmp_path):
         for rank in "01"
     ]
     try:
-        assert [each.wait(timeout=180) for each in processes[::-1]] == [0, 0]
+        assert [process.wait(timeout=180) for process in processes[::-1]] == [0, 0]
     finally:
-        for each in processes:
-            each.kill()
+        for process in processes:
+            process.kill()
     alone = fitted(folder, stage(epochs=1), resources=Resources("never/loaded", device="cpu"))
     np.testing.assert_allclose(np.load(tmp_path / "scores.npy"), scores(alone), atol=1e-3)
 

@@ -7,16 +7,16 @@ import oracle
 import pytest
 import tiny
 import torch
-from aigt_plugin.detectors.trained.pawn.head import Head
-from aigt_plugin.detectors.trained.pawn.kinds import new_network
-from aigt_plugin.protocol.heads import train_head
 from torch.nn import functional
+from trained_heads import Trained, network_of, read_head
 
 from aigt_plugin import AigtError, Scorer
+from aigt_plugin.cache import CacheEntry
 from aigt_plugin.corpora import Rows, Stage
 from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors.trained import loop
 from aigt_plugin.detectors.trained.pawn import training
-from aigt_plugin.detectors.trained.pawn.network import Batch
+from aigt_plugin.detectors.trained.pawn.network import Batch, Weighted
 from aigt_plugin.engine import Backbone
 from aigt_plugin.locations import cache_dir
 
@@ -53,7 +53,7 @@ def backbone(tiny_model):
 
 def train(backbone, stage=STAGE, stores=False, **settings):
     settings = read_settings({"detectors": "pawn", "training": {"epochs": 2}}, settings)
-    return train_head([stage], settings, Resources(backbone, stores=stores))
+    return Trained([stage], settings, Resources(backbone, stores=stores))
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def scores(backbone, head, texts=FRESH.texts, name="pawn", **settings):
 
 @pytest.mark.parametrize(("width", "count"), [(768, 989_185), (2048, 1_644_545)])
 def test_the_head_has_the_papers_parameter_count(width, count):
-    assert sum(each.numel() for each in new_network("pawn", width, 0).parameters()) == count
+    assert sum(tensor.numel() for tensor in Weighted.seeded(width, 0).parameters()) == count
 
 
 def mlp(weights, name, values):
@@ -84,13 +84,13 @@ def mlp(weights, name, values):
 
 
 @torch.no_grad()
-def appendix_a(head, backbone, text, dropped=()):
+def appendix_a(network, backbone, text, dropped=()):
     """The paper's forward pass on one text, in float64: its logit and its gates."""
-    weights = {name: value.double() for name, value in head.network.state_dict().items()}
+    weights = {name: value.double() for name, value in network.state_dict().items()}
     ids = backbone.tokenizer(text)["input_ids"]
-    found = oracle.statistics(backbone.model, ids)
+    statistics = oracle.statistics(backbone.model, ids)
     order = ("entropy", "max_log_prob", "log_prob", "rank_quantile", "top_p")
-    metrics = torch.tensor(np.stack([found[name] for name in order], 1))
+    metrics = torch.tensor(np.stack([statistics[name] for name in order], 1))
     hidden = backbone.model.transformer(torch.tensor([ids])).last_hidden_state[0].double()
     position = torch.arange(len(ids) - 1)[:, None] / 512
     logits = mlp(weights, "gate", torch.cat([hidden[:-1], hidden[1:], position], 1))
@@ -101,30 +101,30 @@ def appendix_a(head, backbone, text, dropped=()):
 
 
 def test_a_batch_equals_the_papers_appendix_on_one_text_at_a_time(backbone, folder):
-    expected = [appendix_a(Head.load(folder), backbone, text)[0] for text in tiny.TEXTS]
-    found = scores(backbone, folder, tiny.TEXTS, precision="float32")
-    np.testing.assert_allclose(found, expected, atol=1e-3)
+    expected = [appendix_a(network_of(folder, backbone), backbone, text)[0] for text in tiny.TEXTS]
+    actual = scores(backbone, folder, tiny.TEXTS, precision="float32")
+    np.testing.assert_allclose(actual, expected, atol=1e-3)
 
 
 def test_leaving_a_token_out_is_masking_its_gates(backbone, folder):
-    head, text = Head.load(folder), tiny.TEXTS[1]
+    network, text = network_of(folder, backbone), tiny.TEXTS[1]
     features = Resources(backbone).features(read_settings({"precision": "float32"}))
-    (record,) = features.gather([text], head.network.needs)
+    (record,) = features.gather([text], network.needs)
     kept = torch.tensor([at for at in range(len(record)) if at not in (0, 5)])
-    logit = head.network(Batch.of([record], head.network.needs, "cpu", [kept])).item()
-    assert logit == pytest.approx(appendix_a(head, backbone, text, (0, 5))[0], abs=1e-3)
+    logit = network(Batch.of([record], network.needs, "cpu", [kept])).item()
+    assert logit == pytest.approx(appendix_a(network, backbone, text, (0, 5))[0], abs=1e-3)
 
 
 def test_token_weights_are_the_gates_mean_times_the_length(backbone, folder):
     texts = [*tiny.TEXTS[:2], ""]
     scorer = Scorer(backbone, detectors="pawn", head=folder, precision="float32")
-    found = scorer.token_weights(texts)
-    gates = [appendix_a(Head.load(folder), backbone, text)[1] for text in texts[:2]]
-    short, long = ((each.mean(1) * len(each)).numpy() for each in gates)
-    np.testing.assert_allclose([weight for _, weight in found.texts[1]], long, atol=1e-3)
-    assert texts[1].endswith("".join(token for token, _ in found.texts[1])) and not found.texts[2]
-    assert found.by_position()[0] == pytest.approx((short[0] + long[0]) / 2, abs=1e-3)
-    assert found.by_token(min_count=2)["."] == pytest.approx((short[-1] + long[-1]) / 2, abs=1e-3)
+    actual = scorer.token_weights(texts)
+    gates = [appendix_a(network_of(folder, backbone), backbone, text)[1] for text in texts[:2]]
+    short, long = ((gate.mean(1) * len(gate)).numpy() for gate in gates)
+    np.testing.assert_allclose([weight for _, weight in actual.texts[1]], long, atol=1e-3)
+    assert texts[1].endswith("".join(token for token, _ in actual.texts[1])) and not actual.texts[2]
+    assert actual.by_position()[0] == pytest.approx((short[0] + long[0]) / 2, abs=1e-3)
+    assert actual.by_token(min_count=2)["."] == pytest.approx((short[-1] + long[-1]) / 2, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["pawn", "pawn_hsff", "pawn_mpn"])
@@ -134,9 +134,9 @@ def test_each_kind_of_head_learns_and_survives_saving(backbone, name, tmp_path):
     stage = Stage(STAGE.train, STAGE.train) if name == "pawn_hsff" else STAGE
     head = train(backbone, stage, detectors=name, training={"epochs": 6})
     head.save(tmp_path)
-    found = scores(backbone, tmp_path, tested.texts, name=name)
-    assert Head.load(tmp_path).config == head.config
-    assert np.mean((found > 0) == tested.labels) >= 0.9
+    actual = scores(backbone, tmp_path, tested.texts, name=name)
+    assert read_head(tmp_path).config == head.config
+    assert np.mean((actual > 0) == tested.labels) >= 0.9
 
 
 def test_a_stored_score_is_the_live_one(backbone, folder):
@@ -147,7 +147,7 @@ def test_a_stored_score_is_the_live_one(backbone, folder):
 def test_training_is_seeded_and_leaves_the_callers_random_state(backbone, folder):
     state = torch.get_rng_state()
     same, other = (train(backbone, seed=seed).config.weights_sha256 for seed in (0, 1))
-    assert same == Head.load(folder).config.weights_sha256 != other
+    assert same == read_head(folder).config.weights_sha256 != other
     assert torch.equal(state, torch.get_rng_state()) and not cache_dir().exists()
 
 
@@ -157,9 +157,8 @@ def test_the_epoch_with_the_lowest_validation_loss_is_kept(backbone):
     done = head.config.stages[0]["training"]
     assert done["kept_epoch"] == np.argmin(done["validation_losses"]) + 1 < 4
     features = Resources(backbone).features(read_settings())
-    logits = torch.tensor(
-        head.logits(features.gather(contrary.valid.texts, head.network.needs), "cpu")
-    )
+    records = features.gather(contrary.valid.texts, head.detector.needs)
+    logits = torch.tensor(head.detector.score(records, contrary.valid.texts))
     targets = torch.tensor(0.1 + 0.8 * contrary.valid.labels, dtype=torch.float32)
     loss = functional.binary_cross_entropy_with_logits(logits, targets).item()
     assert loss == pytest.approx(min(done["validation_losses"]), abs=0.01)
@@ -188,13 +187,29 @@ def test_an_interrupted_run_ends_as_a_whole_one(backbone, folder, monkeypatch, s
         step(self, indices, number, total)
 
     monkeypatch.setattr(training.Trainer, "_step", stopping)
-    monkeypatch.setattr(training, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(loop, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(loop, "_TRAINING_TIME_PER_SAVING_TIME", 0)
     with pytest.raises(KeyboardInterrupt):
         train(backbone, stores=True)
     resumed = train(backbone, stores=True)
     assert steps == [*range(stop + 1), *range(stop, 16)]
-    assert resumed.config.weights_sha256 == Head.load(folder).config.weights_sha256
+    assert resumed.config.weights_sha256 == read_head(folder).config.weights_sha256
     assert train(backbone, stores=True).config == resumed.config and len(steps) == 17
+
+
+def test_a_damaged_checkpoint_starts_training_again(backbone, folder, monkeypatch, caplog):
+    def stop(self):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "_SAVE_EVERY_SECONDS", 0)
+        patch.setattr(training.Trainer, "validation_loss", stop)
+        train(backbone, stores=True)
+    (checkpoint,) = cache_dir().glob("heads/*/training.checkpoint")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-4] + b"flip")
+    retrained = train(backbone, stores=True)
+    assert retrained.config.weights_sha256 == read_head(folder).config.weights_sha256
+    assert "is damaged" in caplog.text and not checkpoint.exists()
 
 
 def test_a_cached_head_serves_only_the_same_rows_and_settings(backbone):
@@ -211,12 +226,12 @@ def test_training_holds_a_batch_and_not_the_rows(backbone):
         settings = read_settings({"training": {"epochs": 1, "batch_size": 8}})
         features = Resources(backbone, stores=True).features(settings)
         features.fill([*stage.train.texts, *stage.valid.texts], ["hidden"])
-        trainer = training.Trainer(new_network("pawn", 32, 0), stage, features, settings)
+        trainer = training.Trainer(Weighted.seeded(32, 0), stage, features, settings)
         tracemalloc.start()
-        trainer.train(None)
-        found = tracemalloc.get_traced_memory()[1]
+        trainer.train(CacheEntry(None, "heads", "pawn", None))
+        actual = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return found
+        return actual
 
     assert peak(160) < 1.5 * peak(16)
 
@@ -267,7 +282,7 @@ def test_one_class_is_a_clear_error(backbone):
 def test_a_cached_head_describes_the_rows_that_it_was_asked_for(backbone):
     renamed = Rows.of(list(STAGE.train.texts), STAGE.train.labels, {"domain": ["lakes"] * 32})
     first, second = (
-        train(backbone, each, stores=True) for each in (STAGE, Stage(renamed, STAGE.valid))
+        train(backbone, stage, stores=True) for stage in (STAGE, Stage(renamed, STAGE.valid))
     )
     assert first.config.weights_sha256 == second.config.weights_sha256
     assert (first.config.seen["domain"], second.config.seen["domain"]) == (
@@ -276,30 +291,31 @@ def test_a_cached_head_describes_the_rows_that_it_was_asked_for(backbone):
     )
 
 
-def test_a_damaged_or_newer_head_is_refused(folder, tmp_path):
-    Head.load(folder).save(tmp_path)
+def test_a_damaged_or_newer_head_is_refused(backbone, folder, tmp_path):
+    read_head(folder).copy_to(tmp_path)
     weights = tmp_path / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-4] + b"\0\0\0\1")
     with pytest.raises(AigtError, match="damaged"):
-        Head.load(tmp_path)
+        scores(backbone, tmp_path)
     config = tmp_path / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"version": 2}))
-    with pytest.raises(AigtError, match=r"version 2.*Upgrade"):
-        Head.load(tmp_path)
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"version": 3}))
+    with pytest.raises(AigtError, match=r"version 3.*Upgrade"):
+        read_head(tmp_path)
 
 
 def test_a_head_loads_from_the_hub(folder, tmp_path, monkeypatch):
     snapshot, asked = tmp_path / "0123abc", []
-    Head.load(folder).save(snapshot)
+    read_head(folder).copy_to(snapshot)
 
-    def download(repo, name, revision=None):
+    def download(repo, name, revision=None, local_files_only=False):
         asked.append((repo, name, revision))
         return snapshot / name
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    assert Head.load("lab/head").config == Head.load(folder).config
+    assert read_head("lab/head").config == read_head(folder).config
     assert asked == [
         ("lab/head", "config.json", None),
+        ("lab/head", "config.json", "0123abc"),
         ("lab/head", "model.safetensors", "0123abc"),
     ]
 
@@ -312,9 +328,9 @@ def test_the_card_names_what_the_head_has_seen_as_plain_text(backbone, tmp_path)
 
 
 def test_a_head_that_does_not_say_how_it_read_text_read_it_as_written(backbone, folder, tmp_path):
-    head = Head.load(folder)
+    head = read_head(folder)
     del head.config.stages[0]["normalize"]
-    head.save(tmp_path)
+    head.copy_to(tmp_path)
     spaced = [text.replace(" ", "  ") for text in FRESH.texts]
     np.testing.assert_array_equal(
         scores(backbone, tmp_path, spaced), scores(backbone, folder, spaced, normalize=False)

@@ -184,9 +184,10 @@ def test_a_stopped_run_goes_on_and_damage_is_made_good(scorer, monkeypatch, tmp_
         scorer(filler=tiny_baselines.filler(tmp_path / "t5", seed=1), **stored).score(TEXTS)
         != expected
     )
-    for path in (cache_dir() / "generated").rglob("*.gz"):
+    for path in cache_dir().glob("generated/*/*"):
         path.write_bytes(path.read_bytes()[:-9])
-    assert scorer(**stored).score(TEXTS) == expected
+    fills.clear()
+    assert scorer(**stored).score(TEXTS) == expected and len(fills) == 2
 
 
 def test_fitting_beside_it_leaves_no_files(tiny_model, folder, tmp_path, monkeypatch):

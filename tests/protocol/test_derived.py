@@ -111,9 +111,9 @@ def test_stored_samples_are_reused_extended_and_mended(make, asked, tmp_path):
     assert asked == [10] * 12 + [6] * 12
     assert long == texts(make(longer, store={"enabled": False}))
     asked.clear()
-    first, second, *_ = tmp_path.glob("aigt-cache/generated/*/*.json")
+    first, second, *_ = tmp_path.glob("aigt-cache/generated/*/*")
     first.write_bytes(first.read_bytes()[:30])
-    second.write_text(second.read_text().replace("[0,", "[0, 1,"))
+    second.write_bytes(second.read_bytes().replace(b"[0,", b"[0, 1,"))
     assert (texts(make(WHITE_BOX)), asked) == (short, [10, 10])
 
 
@@ -121,8 +121,8 @@ def test_runs_at_the_same_time_write_each_text_once(tmp_path):
     writers = []
 
     def run(number):
-        stored = generated.Generated(tmp_path)
-        with stored.turn():
+        stored = generated.OutputCache(tmp_path, "texts", "model")
+        with stored.entry.lock():
             if stored.read("key") is None:
                 writers.append(number)
                 stored.write("key", [number])
@@ -133,8 +133,8 @@ def test_runs_at_the_same_time_write_each_text_once(tmp_path):
 
 def test_a_cache_that_cannot_be_written_does_not_stop_the_run(tmp_path, caplog):
     (tmp_path / "file").touch()
-    stored = generated.Generated(tmp_path / "file" / "generated")
-    with stored.turn():
+    stored = generated.OutputCache(tmp_path / "file", "texts", "model")
+    with stored.entry.lock():
         stored.write("key", [1])
     assert stored.read("key") == [1] and "cannot be kept" in caplog.text
 

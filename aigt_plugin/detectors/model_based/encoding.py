@@ -19,7 +19,7 @@ _LEAST_FILLED = 0.9
 
 class Tokenized(NamedTuple):
     inputs: Mapping[str, list[int]]
-    own: list[int]
+    text_positions: list[int]
     """The positions of the text's own tokens, without those that the tokenizer adds."""
     cut: bool
 
@@ -29,7 +29,10 @@ class Tokenized(NamedTuple):
 
 
 class Encoding:
-    """`max_tokens` counts the tokens that the tokenizer adds. `output` is what the model gives."""
+    """A model with its tokenizer.
+
+    `max_tokens` counts the tokens that the tokenizer adds. `output` names the tensor to read.
+    """
 
     def __init__(self, checkpoint: Checkpoint, model: Any, max_tokens: int, output: str) -> None:
         self.checkpoint, self.model, self._output = checkpoint, model, output
@@ -57,16 +60,17 @@ class Encoding:
             )
             if len(inputs["input_ids"]) <= self.max_tokens:
                 break
-        own = [at for at, added in enumerate(inputs.pop("special_tokens_mask")) if not added]
-        return Tokenized(dict(inputs), own, length == self.max_tokens)
+        special = inputs.pop("special_tokens_mask")
+        text_positions = [position for position, added in enumerate(special) if not added]
+        return Tokenized(dict(inputs), text_positions, length == self.max_tokens)
 
     def padded(self, batch: Sequence[Tokenized]) -> dict[str, Tensor]:
-        """On the right, whatever the tokenizer would do: positions count from the left."""
+        """The model's inputs, always padded on the right, as positions count from the left."""
         filler = {"input_ids": getattr(self.model.config, "pad_token_id", None) or 0}
         return {
             name: pad_sequence(
-                [torch.tensor(each.inputs[name]) for each in batch], True, filler.get(name, 0)
-            )
+                [torch.tensor(text.inputs[name]) for text in batch], True, filler.get(name, 0)
+            ).to(self.model.device)
             for name in batch[0].inputs
         }
 
@@ -74,7 +78,8 @@ class Encoding:
     def can_pad(self) -> bool:
         """Some models pool the last position or ignore the mask, and so read padding as text."""
         batch = self.tokenize([PASSAGES[0][:20], PASSAGES[0][:80]])
-        if getattr(self.model.config, "pad_token_id", None) is None or not batch[0].own:
+        pad_token = getattr(self.model.config, "pad_token_id", None)
+        if pad_token is None or not batch[0].text_positions:
             return False
         alone, together = self._run(batch[:1])[0], self._run(batch)[0]
         return torch.allclose(alone, together[: len(alone)], rtol=1e-4, atol=1e-4)
@@ -85,9 +90,9 @@ class Encoding:
         """`score` gets one text's output in float64. A text under `least` tokens has no score."""
         tokenized = self.tokenize(texts)
         waiting = []
-        for index, each in enumerate(tokenized):
-            if len(each.own) < least:
-                yield index, NO_SCORE._replace(cut=each.cut)
+        for index, text in enumerate(tokenized):
+            if len(text.text_positions) < least:
+                yield index, NO_SCORE._replace(cut=text.cut)
             else:
                 waiting.append(index)
         waiting.sort(key=lambda index: tokenized[index].length)
@@ -100,13 +105,12 @@ class Encoding:
                     break
                 batch.append(waiting.pop())
             for index, output in zip(batch, self._run([tokenized[i] for i in batch]), strict=True):
-                each = tokenized[index]
-                yield index, TextScore(score(output, each), len(each.own), each.cut)
+                text = tokenized[index]
+                yield index, TextScore(score(output, text), len(text.text_positions), text.cut)
 
     @torch.no_grad()
     def _run(self, batch: Sequence[Tokenized]) -> Tensor:
-        inputs = {name: each.to(self.model.device) for name, each in self.padded(batch).items()}
-        outputs = self.model(**inputs)[self._output].cpu().double()
+        outputs = self.model(**self.padded(batch))[self._output].cpu().double()
         if not outputs.isfinite().all():
             raise self.checkpoint.unfit("gave numbers that are not finite")
         return outputs

@@ -61,8 +61,8 @@ class MaskFiller:
         if not checkpoint.config.is_encoder_decoder or not vocabulary.keys() >= set(names):
             raise checkpoint.unfit("is not a T5 model, with the mask tokens <extra_id_0> and so on")
         self._sentinels = [vocabulary[name] for name in names]
-        every = {number for name, number in vocabulary.items() if "<extra_id_" in name}
-        self._ends = every | {checkpoint.tokenizer.eos_token_id}
+        mask_tokens = {number for name, number in vocabulary.items() if "<extra_id_" in name}
+        self._ends = mask_tokens | {checkpoint.tokenizer.eos_token_id}
         self._special = self._ends | set(checkpoint.tokenizer.all_special_ids)
 
     @cached_property
@@ -116,7 +116,7 @@ class MaskFiller:
         from the global random state.
         """
         model, tokenizer, device = self._model, self._checkpoint.tokenizer, self._device
-        ids = pad_sequence([torch.tensor(each) for each in prompts], True, -1).to(device)
+        ids = pad_sequence([torch.tensor(prompt) for prompt in prompts], True, -1).to(device)
         context = {"attention_mask": ids >= 0}
         context["encoder_outputs"] = model.get_encoder()(ids.clamp(min=0), **context)
         wanted = [sum(token in self._ends for token in prompt) - 1 for prompt in prompts]
@@ -132,18 +132,18 @@ class MaskFiller:
                 raise self._checkpoint.unfit("gave numbers that are not finite")
             logits[:, unwritable] = -torch.inf
             tokens = _sample(logits, draw, top_k).tolist()
-            for row, own in enumerate(fills):
-                if len(own) > wanted[row]:
+            for row, row_fills in enumerate(fills):
+                if len(row_fills) > wanted[row]:
                     continue
-                if tokens[row] in self._ends or len(own[-1]) == _FILL_TOKENS:
-                    tokens[row] = self._sentinels[len(own)]
-                    own.append([])
+                if tokens[row] in self._ends or len(row_fills[-1]) == _FILL_TOKENS:
+                    tokens[row] = self._sentinels[len(row_fills)]
+                    row_fills.append([])
                 else:
-                    own[-1].append(tokens[row])
-            if all(len(own) > count for own, count in zip(fills, wanted, strict=True)):
+                    row_fills[-1].append(tokens[row])
+            if all(len(fills[row]) > count for row, count in enumerate(wanted)):
                 break
             fed = torch.tensor(tokens, device=device)[:, None]
-        return [[tokenizer.decode(fill) for fill in own[:-1]] for own in fills]
+        return [[tokenizer.decode(fill) for fill in row_fills[:-1]] for row_fills in fills]
 
 
 def _sample(logits: Tensor, draws: Tensor, top_k: int) -> Tensor:

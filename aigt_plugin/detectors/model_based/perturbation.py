@@ -1,18 +1,13 @@
 """DetectGPT and NPR, which compare a text with one shared set of its perturbations."""
 
-import gzip
 import json
-import logging
 import zlib
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from aigt_plugin.cache import short_digest
+from aigt_plugin.cache import CacheEntry
 from aigt_plugin.detectors.batched import (
     NO_SCORE,
     BatchedTextDetector,
@@ -25,13 +20,9 @@ from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.detectors.training_data import Stage
 from aigt_plugin.detectors.zero_shot.one_pass import TINY
-from aigt_plugin.files import atomic_write
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import text_key
 
-logger = logging.getLogger(__name__)
-
-FORMAT_VERSION = 1
 # Copies of one text differ by about this much between the rows of a batch.
 _NO_SPREAD = 1e-6
 
@@ -44,51 +35,39 @@ class Neighbourhoods:
         self._filler = resources.shared(
             ("filler", checkpoint), lambda: MaskFiller(checkpoint, resources.device)
         )
-        features, cache = resources.features(settings), resources.cache(settings)
+        self._recipe, features = settings.value_of("perturbation"), resources.features(settings)
         self.engine = features.engine
         self._known: dict[str, np.ndarray] = {}
-        self._folder: Path | None = None
-        if cache is not None and features.store is not None:
-            recipe = settings.value_of("perturbation").model_dump(exclude={"model"})
-            address = short_digest([FORMAT_VERSION, checkpoint.revision, recipe, settings.seed])
-            self._folder = cache / "generated" / f"perturbations-{address}"
-        self._backbone = features.store.folder.name if features.store else ""
+        # The feature store's folder is named for the backbone's weights, precision and max_tokens.
+        backbone = features.store.folder.name if features.store else None
+        root = resources.cache(settings) if backbone else None
+        key = [checkpoint.revision, self._recipe.model_dump(exclude={"model"}), settings.seed]
+        self._cached_texts = CacheEntry(root, "generated", "perturbations", key)
+        self._cached_statistics = CacheEntry(root, "generated", "neighbourhoods", [*key, backbone])
 
     def of(self, text: str) -> np.ndarray:
-        """[3, 2]: the text's own, the perturbations' mean and their deviation, by the two kinds."""
-        key = text_key(text).hex()
-        if key not in self._known:
-            name = f"{self._backbone}/{key}"
-            self._known[key] = np.array(self._kept(name, lambda: self._measure(text, key)))
-        return self._known[key]
+        """[3, 2]: the text's value, and its perturbations' mean and deviation, of both kinds."""
+        name = text_key(text).hex()
+        if name not in self._known:
+            if (statistics := self._cached_statistics.read_json(name)) is None:
+                statistics = self._measure(text, self._perturbations(text, name))
+                self._cached_statistics.write_json(name, statistics)
+            self._known[name] = np.array(statistics)
+        return self._known[name]
 
-    def _measure(self, text: str, key: str) -> list[list[float]]:
-        recipe, random = (
-            self._settings.value_of("perturbation"),
-            random_generator(self._settings, text),
-        )
-        others = self._kept(f"texts/{key}", lambda: self._filler.perturb(text, recipe, random))
-        means = np.empty((1 + len(others), 2))
-        for index, tokens in self.engine.run([text, *others], ("log_prob", "rank"), progress=False):
+    def _perturbations(self, text: str, name: str) -> list[str]:
+        if (compressed := self._cached_texts.read(name)) is not None:
+            return json.loads(zlib.decompress(compressed))
+        texts = self._filler.perturb(text, self._recipe, random_generator(self._settings, text))
+        self._cached_texts.write(name, zlib.compress(json.dumps(texts).encode()))
+        return texts
+
+    def _measure(self, text: str, perturbations: list[str]) -> list[list[float]]:
+        texts = [text, *perturbations]
+        means = np.empty((len(texts), 2))
+        for index, tokens in self.engine.run(texts, ("log_prob", "rank"), progress=False):
             means[index] = float(tokens.log_prob.mean()), float(tokens.rank.log().mean())
         return np.stack([means[0], np.nanmean(means[1:], 0), np.nanstd(means[1:], 0)]).tolist()
-
-    def _kept(self, name: str, make: Callable[[], Any]) -> Any:
-        """gzip's checksum tells a damaged file, which is made again."""
-        if self._folder is None:
-            return make()
-        path = self._folder / f"{name}.json.gz"
-        with suppress(OSError, EOFError, ValueError, zlib.error):
-            return json.loads(gzip.decompress(path.read_bytes()))["value"]
-        value = make()
-        try:
-            with atomic_write(path) as file:
-                record = {"version": FORMAT_VERSION, "value": value}
-                file.write(gzip.compress(json.dumps(record).encode()))
-        except OSError as error:
-            logger.warning("Perturbations cannot be kept: %s. The run goes on without.", error)
-            self._folder = None
-        return value
 
 
 class _Perturbed(BatchedTextDetector):
@@ -132,8 +111,8 @@ class DetectGpt(_Perturbed):
     name = "detectgpt"
 
     def compare(self, likelihood: np.ndarray, log_rank: np.ndarray) -> float:
-        own, mean, deviation = likelihood
-        return (own - mean) / (deviation if deviation > _NO_SPREAD else 1)
+        original, mean, deviation = likelihood
+        return (original - mean) / (deviation if deviation > _NO_SPREAD else 1)
 
 
 class Npr(_Perturbed):
@@ -143,5 +122,5 @@ class Npr(_Perturbed):
     stepped = True
 
     def compare(self, likelihood: np.ndarray, log_rank: np.ndarray) -> float:
-        own, mean, _ = log_rank
-        return max(mean, TINY) / max(own, TINY)
+        original, mean, _ = log_rank
+        return max(mean, TINY) / max(original, TINY)

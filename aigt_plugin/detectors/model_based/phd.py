@@ -71,4 +71,4 @@ class Phd(BatchedTextDetector):
 
     def _score(self, hidden: Tensor, text: Tokenized) -> float:
         random = random_generator(self.settings, str(text.inputs["input_ids"]))
-        return dimension(hidden[text.own].numpy(), random)
+        return dimension(hidden[text.text_positions].numpy(), random)

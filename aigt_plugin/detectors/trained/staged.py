@@ -54,11 +54,13 @@ class StagedLearner(Detector):
             entry = self._entry(stage, head, keeping)
             with entry.lock():
                 if head := _cached(entry):
-                    self.load(head.checked_state())
                     self.training_logs.append(head.config.stages[-1])
                 else:
                     self.training_logs.append(self.train_stage(stage, entry))
                     head = self._keep(entry, stages[:count])
+            # Loading what was just trained lets a detector trade its copy for the mapped file.
+            if head is not None:
+                self.load(head.checked_state())
             keeping = head is not None
 
     def _entry(self, stage: Stage, start: Head | None, keeping: bool = True) -> CacheEntry:

@@ -87,12 +87,12 @@ def _derived(rows: Rows, steps: Steps, limit: int | None, size: int | None, seed
         raise AigtError(f"a limit must be above 0 (got {limit})")
     if not len(rows):
         return rows
-    given = paired(rows)
-    waiting = shuffled(distinct_humans(given) if steps.writer else given, seed)
-    if repeats := len(given) - len(waiting):
+    all_pairs = paired(rows)
+    waiting = shuffled(distinct_humans(all_pairs) if steps.generator else all_pairs, seed)
+    if repeats := len(all_pairs) - len(waiting):
         steps.dropped["no human text of its own"] = repeats
 
-    unpaired = not steps.writer and all(len(pair.sides) == 1 for pair in waiting)
+    unpaired = not steps.generator and all(len(pair.sides) == 1 for pair in waiting)
     if unpaired and steps.evens_lengths:
         raise AigtError(
             f"{rows.provenance['file']}: `cut` without `tokens` cuts each pair to its shorter "
@@ -100,7 +100,7 @@ def _derived(rows: Rows, steps: Steps, limit: int | None, size: int | None, seed
         )
 
     def count(pairs: list[Pair]) -> int:
-        return sum(2 if steps.writer else len(pair.sides) for pair in pairs)
+        return sum(2 if steps.generator else len(pair.sides) for pair in pairs)
 
     available, kept, ready = count(waiting[:size]), list[Pair](), list[Pair]()
     wanted = min(limit or math.inf, 2 * size if size else math.inf)

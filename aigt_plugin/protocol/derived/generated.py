@@ -1,82 +1,55 @@
-"""What models have written, kept by everything that it depends on."""
+"""A causal model as a generator of text, and the cache of what any model has generated."""
 
-import json
-import logging
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from tqdm.auto import tqdm
 
-from aigt_plugin.cache import short_digest
+from aigt_plugin.cache import CacheEntry, short_digest
 from aigt_plugin.engine.sampling import Continuation, Decoding, continuations
-from aigt_plugin.files import atomic_write, locked
 from aigt_plugin.store import Features
 
-logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+class OutputCache:
+    """One model's outputs by request. What `entry` cannot keep lasts as long as this object."""
 
-
-class Generated:
-    """One model's outputs, a file each. With no `folder`, they last as long as this object."""
-
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+    def __init__(self, root: Path | None, title: str, model_key: Any) -> None:
+        self.entry = CacheEntry(root, "generated", title, model_key)
         self._unstored: dict[str, Any] = {}
 
-    def turn(self) -> AbstractContextManager[None]:
-        """Processes write in turn, so that all read the same texts and none repeats the work."""
-        return locked(self._folder) if self._folder else nullcontext()
+    def read(self, request: Any) -> Any:
+        """The output, or None if it is missing or damaged."""
+        name = short_digest(request)
+        return self._unstored[name] if name in self._unstored else self.entry.read_json(name)
 
-    def read(self, key: Any) -> Any:
-        """None for an output that is missing or damaged."""
-        name = short_digest([FORMAT_VERSION, key])
-        if self._folder is None:
-            return self._unstored.get(name)
-        try:
-            record = json.loads((self._folder / f"{name}.json").read_bytes())
-            output = record["output"]
-            return output if record["digest"] == short_digest([key, output]) else None
-        except OSError, ValueError, KeyError, TypeError:
-            return None
-
-    def write(self, key: Any, output: Any) -> None:
-        name = short_digest([FORMAT_VERSION, key])
-        if self._folder is None:
+    def write(self, request: Any, output: Any) -> None:
+        self.entry.write_json(name := short_digest(request), output)
+        if self.entry.folder is None:
             self._unstored[name] = output
-            return
-        record = {"version": FORMAT_VERSION, "digest": short_digest([key, output])}
-        try:
-            with atomic_write(self._folder / f"{name}.json") as file:
-                file.write(json.dumps(record | {"output": output}).encode())
-        except OSError as error:
-            logger.warning("Generated texts cannot be kept: %s. The run goes on without.", error)
-            self._folder, self._unstored[name] = None, output
 
 
-class Writer:
-    """A causal model whose continuations are stored. A longer one extends a shorter one."""
+class TextGenerator:
+    """A causal model whose continuations are cached. A longer one extends a shorter one."""
 
     def __init__(self, features: Features, cache: Path | None, decoding: Decoding) -> None:
         self.model, self._network = features.engine.backbone, features.engine.networks[0]
         self.decoding, self.precision = decoding, features.engine.precision
         # The feature store's folder is named for the weights, configuration and precision.
-        store = features.store
-        folder = cache / "generated" / store.folder.name if cache and store else None
-        self._stored = Generated(folder)
+        model_key = features.store.folder.name if features.store else None
+        self._cache = OutputCache(cache if model_key else None, "continuations", model_key)
 
-    def write(self, requests: Sequence[Continuation]) -> list[list[int]]:
+    def generate(self, requests: Sequence[Continuation]) -> list[list[int]]:
         """Each prompt with its continuation."""
-        keys = [[asdict(self.decoding), each.seed, each.ids] for each in requests]
-        with self._stored.turn():
-            texts = [self._stored.read(k) or r.ids for k, r in zip(keys, requests, strict=True)]
-            short = [at for at, each in enumerate(requests) if len(texts[at]) < each.length]
-            resumed = [requests[at]._replace(ids=texts[at]) for at in short]
-            written = continuations(self.model, self._network, resumed, self.decoding)
-            for index, ids in tqdm(written, "Writing", len(short), unit="text", delay=2):
+        keys = [[asdict(self.decoding), request.seed, request.ids] for request in requests]
+        # Processes take turns, so that all read the same texts and none repeats the work.
+        with self._cache.entry.lock():
+            texts = [self._cache.read(k) or r.ids for k, r in zip(keys, requests, strict=True)]
+            short = [i for i, request in enumerate(requests) if len(texts[i]) < request.length]
+            resumed = [requests[index]._replace(ids=texts[index]) for index in short]
+            outputs = continuations(self.model, self._network, resumed, self.decoding)
+            for index, ids in tqdm(outputs, "Generating", len(short), unit="text", delay=2):
                 texts[short[index]] = ids
-                self._stored.write(keys[short[index]], ids)
-        return [ids[: each.length] for ids, each in zip(texts, requests, strict=True)]
+                self._cache.write(keys[short[index]], ids)
+        return [ids[: request.length] for ids, request in zip(texts, requests, strict=True)]

@@ -68,15 +68,15 @@ def distinct_humans(pairs: Sequence[Pair]) -> list[Pair]:
 
 def shuffled(pairs: Sequence[Pair], seed: int) -> list[Pair]:
     """Any number of the first pairs are a sample in which each source has its share."""
-    luck = pd.Series(uniform(np.array([p.document for p in pairs], np.uint64), seed, "pairs"))
+    draws = pd.Series(uniform(np.array([p.document for p in pairs], np.uint64), seed, "pairs"))
     sides = [next(iter(pair.sides.values())).facets for pair in pairs]
     strata = [
         f"{facets.get('source')} {facets.get('domain')} {list(pair.sides)}"
         for pair, facets in zip(pairs, sides, strict=True)
     ]
-    grouped = luck.groupby(np.array(strata))
+    grouped = draws.groupby(np.array(strata))
     place = (grouped.rank(method="first") - 1) / grouped.transform("size")
-    return [pairs[index] for index in np.lexsort((luck, place))]
+    return [pairs[index] for index in np.lexsort((draws, place))]
 
 
 def rows_of(pairs: Sequence[Pair], provenance: Mapping[str, Any]) -> Rows:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import torch
 from tqdm.auto import tqdm
+lazy from transformers import AutoModelForSeq2SeqLM
 
-from aigt_plugin.cache import short_digest
 from aigt_plugin.corpora.rows import digest
 from aigt_plugin.detectors.model_based.pretrained import Checkpoint
 from aigt_plugin.engine.sampling import Decoding, Draw, generate, ordinary_ids
 from aigt_plugin.errors import AigtError
-from aigt_plugin.protocol.derived.generated import Generated
+from aigt_plugin.protocol.derived.generated import OutputCache
 from aigt_plugin.settings.experiments import DIPPER, Paraphraser
 
 _DIPPER_TOKENIZER = "google/t5-v1_1-xxl"
@@ -21,8 +21,9 @@ _SENTENCE_GAP = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][\"'\u201d\u2019)])) (?=\W*[
 
 
 def passages(text: str, sentences: int) -> list[str]:
-    found = _SENTENCE_GAP.split(" ".join(text.split()))
-    return [" ".join(found[at : at + sentences]) for at in range(0, len(found), sentences)]
+    """The text in pieces of this many sentences."""
+    split = _SENTENCE_GAP.split(" ".join(text.split()))
+    return [" ".join(split[start : start + sentences]) for start in range(0, len(split), sentences)]
 
 
 def prompt_for(passage: str, before: Sequence[str], settings: Paraphraser) -> str:
@@ -36,9 +37,9 @@ def prompt_for(passage: str, before: Sequence[str], settings: Paraphraser) -> st
 
 
 class Paraphrasing:
-    def __init__(self, settings: Paraphraser, device: torch.device, cache: Path | None) -> None:
-        from transformers import AutoModelForSeq2SeqLM
+    """A sequence-to-sequence model whose paraphrases are cached."""
 
+    def __init__(self, settings: Paraphraser, device: torch.device, cache: Path | None) -> None:
         self._settings = settings
         # Dipper's repository has no tokenizer.
         spelt_by = settings.tokenizer or (_DIPPER_TOKENIZER if settings.model == DIPPER else None)
@@ -46,8 +47,8 @@ class Paraphrasing:
         dtype = torch.float32 if device.type == "cpu" else "auto"
         self._model = model = checkpoint.load(AutoModelForSeq2SeqLM, device, dtype=dtype)
         self._tokenizer, self.provenance = checkpoint.tokenizer, checkpoint.provenance
-        address = [checkpoint.revision, str(model.dtype), self._tokenizer.get_vocab()]
-        self._stored = Generated(cache and cache / "generated" / short_digest(address))
+        model_key = [checkpoint.revision, str(model.dtype), self._tokenizer.get_vocab()]
+        self._cache = OutputCache(cache, "paraphrases", model_key)
         marks = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
         self._marks = {mark: getattr(model.generation_config, mark) for mark in marks}
         # BART opens each output with its start token.
@@ -55,28 +56,30 @@ class Paraphrasing:
         self._allowed = torch.tensor([*ordinary_ids(self._tokenizer).tolist(), *ends])
 
     def __call__(self, texts: Sequence[str], seed: int) -> list[str]:
-        how = self._settings.model_dump(exclude={"model", "tokenizer"})
-        with self._stored.turn():
-            found = {text: self._stored.read([how, seed, text]) for text in texts}
-            missing = [text for text, paraphrase in found.items() if paraphrase is None]
+        options = self._settings.model_dump(exclude={"model", "tokenizer"})
+        with self._cache.entry.lock():
+            paraphrases = {text: self._cache.read([options, seed, text]) for text in texts}
+            missing = [text for text, paraphrase in paraphrases.items() if paraphrase is None]
             starts = range(0, len(missing), _BATCH_TEXTS)
             for start in tqdm(starts, "Paraphrasing", unit="batch", delay=2):
                 batch = missing[start : start + _BATCH_TEXTS]
                 for text, paraphrase in zip(batch, self._whole(batch, seed), strict=True):
-                    found[text] = paraphrase
-                    self._stored.write([how, seed, text], paraphrase)
-        return [found[text] for text in texts]
+                    paraphrases[text] = paraphrase
+                    self._cache.write([options, seed, text], paraphrase)
+        return [paraphrases[text] for text in texts]
 
     def _whole(self, texts: Sequence[str], seed: int) -> list[str]:
         parts = [passages(text, self._settings.sentences) for text in texts]
         done: list[list[str]] = [[] for _ in texts]
         for turn in range(max(map(len, parts))):
-            going = [at for at, each in enumerate(parts) if turn < len(each)]
-            prompts = [prompt_for(parts[at][turn], done[at], self._settings) for at in going]
-            seeds = [digest(f"{seed} {turn} {texts[at]}") for at in going]
-            for at, output in zip(going, self._outputs(prompts, seeds), strict=True):
-                done[at].append(output.strip())
-        return [" ".join(filter(None, each)) for each in done]
+            unfinished = [row for row in range(len(texts)) if turn < len(parts[row])]
+            prompts = [
+                prompt_for(parts[row][turn], done[row], self._settings) for row in unfinished
+            ]
+            seeds = [digest(f"{seed} {turn} {texts[row]}") for row in unfinished]
+            for row, output in zip(unfinished, self._outputs(prompts, seeds), strict=True):
+                done[row].append(output.strip())
+        return [" ".join(filter(None, outputs)) for outputs in done]
 
     def _outputs(self, prompts: list[str], seeds: list[int]) -> list[str]:
         settings = self._settings

@@ -1,4 +1,4 @@
-"""Carries a recipe out on pairs: find the prompt, write, paraphrase, cut."""
+"""Runs a recipe on pairs: find the prompt, write, paraphrase, cut."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from aigt_plugin.corpora.rows import HUMAN, MACHINE, digest
 from aigt_plugin.detectors import Resources
 from aigt_plugin.detectors.zero_shot.one_pass import top_k_runs
 from aigt_plugin.engine.sampling import Continuation, Decoding
-from aigt_plugin.protocol.derived.generated import Writer
+from aigt_plugin.protocol.derived.generated import TextGenerator
 from aigt_plugin.protocol.derived.pairs import Pair, Side
 from aigt_plugin.protocol.derived.paraphrase import Paraphrasing
 from aigt_plugin.protocol.derived.recipe import Prompt, Recipe
@@ -25,16 +25,16 @@ _EXTENSIONS = 3
 
 
 class Steps:
-    """`dropped` counts the pairs that were lost, by cause."""
+    """The steps of one recipe. `dropped` counts the pairs that were lost, by cause."""
 
     def __init__(self, recipe: Recipe, settings: Settings, resources: Resources) -> None:
         if settings.precision == "auto":  # Rows must not follow the hardware or the detectors.
             settings = settings.model_copy(update={"precision": "float32"})
         self._recipe, self._settings, self._resources = recipe, settings, resources
         self.dropped: Counter[str] = Counter()
-        generator, cache = settings.generator, resources.cache(settings)
+        options, cache = settings.generator, resources.cache(settings)
         self.evens_lengths = not recipe.cut.tokens and not recipe.paraphrase
-        self._in_context = generator.keep_prompt or recipe.of_top_k_runs
+        self._in_context = options.keep_prompt or recipe.of_top_k_runs
         self._scored = self._written = Spelling(resources.backbone)
         self._paraphrase = None
         if recipe.paraphrase:
@@ -42,21 +42,22 @@ class Steps:
                 ("paraphraser", settings.paraphraser, cache),
                 lambda: Paraphrasing(settings.paraphraser, resources.device, cache),
             )
-        self.writer = None
-        if recipe.write and (generator.model or not recipe.write.unless_stored):
-            top_k = generator.top_k or (
-                settings.value_of("topk.k") if recipe.of_top_k_runs else None
+        self.generator = None
+        if recipe.write and (options.model or not recipe.write.unless_stored):
+            top_k = options.top_k or (settings.value_of("topk.k") if recipe.of_top_k_runs else None)
+            decoding = Decoding(options.temperature, top_k, options.top_p)
+            self.generator = TextGenerator(
+                resources.features(settings, options.model), cache, decoding
             )
-            decoding = Decoding(generator.temperature, top_k, generator.top_p)
-            self.writer = Writer(resources.features(settings, generator.model), cache, decoding)
-            self._written = Spelling(self.writer.model)
+            self._written = Spelling(self.generator.model)
 
     @property
     def provenance(self) -> dict[str, Any]:
         models = {"paraphraser": self._paraphrase.provenance} if self._paraphrase else {}
-        if writer := self.writer:
-            model = {"model": writer.model.name, "revision": writer.model.revision}
-            models["generator"] = model | {"precision": writer.precision} | asdict(writer.decoding)
+        if generator := self.generator:
+            model = {"model": generator.model.name, "revision": generator.model.revision}
+            options = {"precision": generator.precision} | asdict(generator.decoding)
+            models["generator"] = model | options
         return models
 
     def prepare(self, pairs: Sequence[Pair]) -> list[Pair]:
@@ -68,8 +69,8 @@ class Steps:
         return list(filter(self._long_enough, pairs))
 
     def finish(self, pairs: Sequence[Pair]) -> list[Pair]:
-        if self.writer:
-            pairs = list(self._continued(pairs, self.writer))
+        if self.generator:
+            pairs = list(self._continued(pairs, self.generator))
         if self._paraphrase:
             pairs = list(self._paraphrased(pairs, self._paraphrase))
         return list(filter(None, map(self._cut, filter(self._long_enough, pairs))))
@@ -111,24 +112,25 @@ class Steps:
                 side = human._replace(prompt=prompt, text=self._scored.after(ids, first))
                 yield replace(pair, id=f"{pair.id}@{first}", sides={HUMAN: side})
 
-    def _continued(self, pairs: Sequence[Pair], writer: Writer) -> Iterator[Pair]:
+    def _continued(self, pairs: Sequence[Pair], generator: TextGenerator) -> Iterator[Pair]:
         humans = [pair.sides[HUMAN] for pair in pairs]
-        facets = author(MACHINE, PurePath(writer.model.name).name)
+        facets = author(MACHINE, PurePath(generator.model.name).name)
         stated = self._recipe.write and self._recipe.write.tokens
         needed = [self._recipe.cut.tokens or self._length(side) for side in humans]
         requests = []
         for side, tokens in zip(humans, needed, strict=True):
             # A run at the very start has no prompt but the backbone's own start token.
-            ids = self._written.ids(side.prompt) or [writer.model.tokenizer.eos_token_id]
+            ids = self._written.ids(side.prompt) or [generator.model.tokenizer.eos_token_id]
             seed = digest(f"{self._settings.seed} {side.prompt}{side.text}")
             requests.append(Continuation(ids, len(ids) + (stated or tokens), seed))
 
         # Only in its own context does the backbone see the very tokens that it drew.
-        exact = self._in_context and writer.model.model is self._resources.backbone.model
+        exact = self._in_context and generator.model.model is self._resources.backbone.model
         machines: dict[int, Side] = {}
         short = list(range(len(pairs)))
         for _ in range(1 + _EXTENSIONS):
-            written, short = zip(short, writer.write([requests[i] for i in short]), strict=True), []
+            outputs = generator.generate([requests[index] for index in short])
+            written, short = zip(short, outputs, strict=True), []
             for at, ids in written:
                 if exact and self._written.prefix(ids, len(ids)) is None:
                     self.dropped["reads as other tokens"] += 1

@@ -21,7 +21,7 @@ from aigt_plugin.detectors.trained.pawn.network import (
     Weighted,
 )
 from aigt_plugin.detectors.trained.pawn.plus import Experts
-from aigt_plugin.detectors.trained.pawn.training import Lesson, Trainer, Training
+from aigt_plugin.detectors.trained.pawn.training import Splits, Trainer, Training
 from aigt_plugin.detectors.trained.staged import StagedLearner
 from aigt_plugin.detectors.training_data import Labelled, Stage, require_both_classes, stage_digest
 from aigt_plugin.engine import TokenStats
@@ -85,7 +85,7 @@ class _NetworkDetector(StagedLearner, TokenDetector):
         return [[self.config.model_dump(), self.settings.seed], rows]
 
     def train_stage(self, stage: Stage, entry: CacheEntry) -> dict[str, Any]:
-        usable = Lesson(self._scorable(stage.train), self._scorable(stage.valid), stage.epochs)
+        usable = Splits(self._scorable(stage.train), self._scorable(stage.valid), stage.epochs)
         rows = usable.train
         require_both_classes(rows.labels, "Without its empty and one-token texts, the training set")
         if both := len(np.intersect1d(*(rows.contents[rows.labels == label] for label in (0, 1)))):
@@ -96,12 +96,10 @@ class _NetworkDetector(StagedLearner, TokenDetector):
             self.features.fill(part.texts, self.needs)
         if is_new := not hasattr(self, "network"):
             self.network = self._new_network()
-        trainer = Trainer(self.network.train(), usable, self.features, self.settings)
+        trainer = Trainer(self.network, usable, self.features, self.settings)
         if is_new:
             trainer.prepare()
-        log = trainer.train(entry.folder and entry.folder / "training.checkpoint")
-        entry.remove("training.checkpoint")
-        self.network.eval()
+        log = trainer.train(entry)
         return {"unscored": len(stage.train.labels) - len(rows.labels), "training": log}
 
     def _new_network(self) -> HeadNetwork:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
+from aigt_plugin.detectors.trained.loop import torch_seeded
 from aigt_plugin.detectors.training_data import Labelled, class_weights
 from aigt_plugin.engine import HIDDEN, STATES, TokenStats
 
@@ -42,13 +43,13 @@ class Batch:
     ) -> Batch:
         """`kept` gives each text's positions. To leave one out is to set its gates to -inf."""
         kept = kept or [torch.arange(len(record)) for record in records]
-        text = torch.repeat_interleave(torch.tensor([len(each) for each in kept]))
+        text = torch.repeat_interleave(torch.tensor([len(positions) for positions in kept]))
         starts = torch.tensor([0, *accumulate(len(record.ids) for record in records)])
         position = torch.cat(list(kept))
         rows = starts[text] + position
         metrics = context = None
         if names := [name for name in needs if name not in STATES]:
-            columns = [torch.cat([each.columns[name] for each in records]) for name in names]
+            columns = [torch.cat([record.columns[name] for record in records]) for name in names]
             metrics = torch.stack(columns, 1)[rows].to(device)
         if needs[-1] in STATES:
             states = torch.cat([record.columns[needs[-1]] for record in records]).to(device)
@@ -105,8 +106,7 @@ class HeadNetwork(nn.Module):
     @classmethod
     def seeded(cls, width: int, seed: int) -> Self:
         """A new network, made without touching the caller's random state."""
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with torch_seeded(seed):
             return cls(width)
 
     def prepare(self, sample: Callable[[], Iterable[Batch]]) -> None:

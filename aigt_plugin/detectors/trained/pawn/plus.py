@@ -22,7 +22,7 @@ _BASE_MODEL = re.compile(
     re.IGNORECASE,
 )
 # The ridge penalty of each expert, over the training rows: tuned models, then base models.
-_STIFFNESS = (125.0, 1250.0)
+_L2_PENALTIES = (125.0, 1250.0)
 # The few metrics would otherwise be shrunk as hard as the many channels of the state.
 _METRIC_GAIN = 8.0
 _MASS_EDGES = (0, 0.1, 0.3, 0.5, 0.7, 0.85, 0.93, 0.96, 0.98, 0.995, 1)
@@ -47,12 +47,12 @@ class Experts(HeadNetwork):
         self.register_buffer("spread", torch.ones(features))
         self.register_buffer("mass_edges", torch.tensor(_MASS_EDGES), persistent=False)
         self.register_buffer("rank_edges", torch.tensor(_RANK_EDGES), persistent=False)
-        self.experts = nn.Linear(features, len(_STIFFNESS))
+        self.experts = nn.Linear(features, len(_L2_PENALTIES))
         for parameter in self.parameters():
             nn.init.zeros_(parameter)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.trained_logits(batch).logsumexp(1) - math.log(len(_STIFFNESS))
+        return self.trained_logits(batch).logsumexp(1) - math.log(len(_L2_PENALTIES))
 
     def trained_logits(self, batch: Batch) -> Tensor:
         return self.experts((self._features(batch) - self.mean) / self.spread)
@@ -93,9 +93,9 @@ class Experts(HeadNetwork):
         domains = np.zeros(len(machine), np.intp)
         if "domain" in rows.facets:
             domains = rows.facets["domain"].factorize()[0]
-        weights = np.zeros((len(machine), len(_STIFFNESS)))
-        for expert, own in enumerate((machine & ~base, base)):
-            for group in (~machine, own if own.any() else machine):
+        weights = np.zeros((len(machine), len(_L2_PENALTIES)))
+        for expert, machines in enumerate((machine & ~base, base)):
+            for group in (~machine, machines if machines.any() else machine):
                 sizes = np.bincount(domains[group])
                 cells = 2 * np.count_nonzero(sizes)
                 weights[group, expert] = len(machine) / (cells * sizes[domains[group]])
@@ -104,4 +104,4 @@ class Experts(HeadNetwork):
     def penalty(self, start: Self) -> Tensor:
         """It draws towards the start, so fine-tuning on a few rows keeps what was learnt."""
         distances = (self.experts.weight - start.experts.weight.detach()).square().sum(1)
-        return distances @ distances.new_tensor(_STIFFNESS)
+        return distances @ distances.new_tensor(_L2_PENALTIES)

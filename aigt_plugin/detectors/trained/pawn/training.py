@@ -2,9 +2,7 @@
 
 import copy
 import math
-import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +10,11 @@ import torch
 from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from tqdm.auto import tqdm
 
-from aigt_plugin.detectors.trained.pawn.checkpoint import Checkpoint
+from aigt_plugin.cache import CacheEntry
+from aigt_plugin.detectors.trained.loop import Hyperparameters, TrainingLoop
 from aigt_plugin.detectors.trained.pawn.network import Batch, HeadNetwork, without_onednn
 from aigt_plugin.detectors.training_data import Labelled
-from aigt_plugin.errors import AigtError
 from aigt_plugin.lazy import picked
 from aigt_plugin.schema import Schema
 from aigt_plugin.settings import Settings
@@ -25,7 +22,6 @@ from aigt_plugin.store import Features
 
 _PAPER_BATCH, _SMALLEST_BATCH, _STEPS_AN_EPOCH = 128, 4, 80
 _CPU_TOKENS, _GPU_TOKENS = 2048, 65536
-_SAVE_EVERY_SECONDS = 60
 _ROWS_TO_PREPARE_ON = 1024
 
 
@@ -41,8 +37,8 @@ class Training(Schema):
     token_dropout: float = Field(default=0.15, ge=0, lt=1)
 
 
-class Lesson(NamedTuple):
-    """A stage whose every text has a scored token."""
+class Splits(NamedTuple):
+    """A stage's training and validation rows, every one of which has a scored token."""
 
     train: Labelled
     valid: Labelled
@@ -55,91 +51,73 @@ def batch_size_for(rows: int) -> int:
     return int(min(max(suited, _SMALLEST_BATCH), _PAPER_BATCH))
 
 
-class Trainer:
-    """Chance follows from (seed, epoch, step), so a resumed run ends as a whole one does."""
+class Trainer(TrainingLoop):
+    """Trains a head with label smoothing and token dropout, and chooses by validation loss."""
+
+    section = "training"
+    network: HeadNetwork
 
     def __init__(
-        self, network: HeadNetwork, stage: Lesson, features: Features, settings: Settings
+        self, network: HeadNetwork, splits: Splits, features: Features, settings: Settings
     ) -> None:
-        self.device = features.engine.backbone.device
-        self.network = network.to(self.device)
-        self.stage, self.features = stage, features
-        self.recipe, self.seed = settings.value_of("training"), settings.seed
-        self.epochs = stage.epochs or self.recipe.epochs
-        self.batch_size = self.recipe.batch_size or batch_size_for(len(stage.train.labels))
-        self.steps_an_epoch = math.ceil(len(stage.train.labels) / self.batch_size)
-        self._start = copy.deepcopy(self.network)
-        self._weights = network.row_weights(stage.train)
-        parameters = list(network.parameters())
-        groups: list[dict[str, Any]] = [
-            {"params": [p for p in parameters if p.ndim > 1]},
-            {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0},
-        ]
-        self.optimizer = torch.optim.AdamW(
-            groups, weight_decay=self.recipe.weight_decay, fused=True
+        self.splits, self.features = splits, features
+        self.recipe = recipe = settings.value_of(self.section)
+        rows = len(splits.train.labels)
+        hyperparameters = Hyperparameters(
+            epochs=splits.epochs or recipe.epochs,
+            batch_size=recipe.batch_size or batch_size_for(rows),
+            learning_rate=recipe.learning_rate,
+            weight_decay=recipe.weight_decay,
+            gradient_clip=recipe.gradient_clip,
+            seed=settings.seed,
         )
+        super().__init__(network.to(features.engine.backbone.device), rows, hyperparameters)
+        self._start = copy.deepcopy(self.network)
+        self._weights = network.row_weights(splits.train)
 
     def prepare(self) -> None:
-        order = self._random().permutation(len(self.stage.train.labels))[:_ROWS_TO_PREPARE_ON]
-        self.network.prepare(lambda: (each for each, _ in self._batches(self.stage.train, order)))
+        """Let a new network measure a sample of its training rows."""
+        sample = self.random().permutation(self.rows)[:_ROWS_TO_PREPARE_ON]
+        rows = self.splits.train
+        self.network.prepare(lambda: (batch for batch, _ in self._batches(rows, sample)))
 
-    def train(self, resume: Path | None) -> dict[str, Any]:
+    def train(self, entry: CacheEntry) -> dict[str, Any]:
         """Leave the network at its best epoch on the validation rows, and say what was done."""
-        state = Checkpoint(self.network, self.optimizer, resume)
-        total, saved = self.epochs * self.steps_an_epoch, time.monotonic()
-        bar = tqdm(desc="Training", total=total, initial=state.step, unit="step", delay=2)
-        with bar:
-            for epoch in range(state.step // self.steps_an_epoch, self.epochs):
-                order = self._random(epoch).permutation(len(self.stage.train.labels))
-                for start in range(0, len(order), self.batch_size)[
-                    state.step % self.steps_an_epoch :
-                ]:
-                    self._step(order[start : start + self.batch_size], state.step, total)
-                    state.step += 1
-                    bar.update()
-                    epoch_ends = state.step % self.steps_an_epoch == 0
-                    if epoch_ends:
-                        state.finish_epoch(self._validation_loss())
-                    if epoch_ends or time.monotonic() - saved > _SAVE_EVERY_SECONDS:
-                        state.save()
-                        saved = time.monotonic()
-        self.network.load_state_dict(state.best)
-        if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
-            raise AigtError("Training diverged. Lower training.learning_rate.")
-        return {
-            **self.recipe.model_dump(),
-            "epochs": self.epochs,
-            "batch_size": self.batch_size,
-            "seed": self.seed,
-            "kept_epoch": state.best_epoch,
-            "validation_losses": state.losses,
-        }
+        state = self.run(entry)
+        outcome = {"kept_epoch": state.best_epoch, "validation_losses": state.losses}
+        return self.recipe.model_dump() | self.hyperparameters._asdict() | outcome
 
-    def _random(self, *place: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, len(place), *place])
+    def schedule(self, step: int, steps: int) -> float:
+        return (1 + math.cos(math.pi * step / steps)) / 2
 
-    def _step(self, indices: np.ndarray, step: int, total: int) -> None:
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.recipe.learning_rate * (1 + math.cos(math.pi * step / total)) / 2
-        rows = self.stage.train
-        for batch, chosen in self._batches(rows, indices, self._random(0, step)):
+    def backward(self, indices: np.ndarray, step: int) -> None:
+        rows = self.splits.train
+        for batch, chosen in self._batches(rows, indices, self.random(0, step)):
             loss = self._loss(batch, rows.labels[chosen], self._weights[chosen])
             with without_onednn():
                 (loss / len(indices)).backward()
         if (penalty := self.network.penalty(self._start)) is not None:
-            (penalty / len(rows.labels)).backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.gradient_clip)
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+            (penalty / self.rows).backward()
 
-    def _kept(self, positions: int, random: np.random.Generator) -> Tensor:
+    def validation_loss(self) -> float | None:
+        rows = self.splits.valid
+        if len(np.unique(rows.labels)) < 2:
+            return None
+        weights = self.network.row_weights(rows)
+        loss = sum(
+            float(self._loss(batch, rows.labels[chosen], weights[chosen]))
+            for batch, chosen in self._batches(rows, np.arange(len(rows.labels)))
+        )
+        return loss / len(rows.labels)
+
+    def _kept_positions(self, positions: int, random: np.random.Generator) -> Tensor:
         draws = random.random(positions)
         return torch.from_numpy(
             np.flatnonzero(draws >= min(self.recipe.token_dropout, draws.max()))
         )
 
     def _loss(self, batch: Batch, labels: np.ndarray, weights: np.ndarray) -> Tensor:
-        """Summed over texts."""
+        """The weighted cross-entropy, summed over texts."""
         logits = self.network.trained_logits(batch)
         targets = 0.5 + (labels[:, None] - 0.5) * (1 - self.recipe.label_smoothing)
         return binary_cross_entropy_with_logits(
@@ -149,26 +127,21 @@ class Trainer:
             reduction="sum",
         )
 
-    @torch.no_grad()
-    def _validation_loss(self) -> float | None:
-        rows = self.stage.valid
-        if len(np.unique(rows.labels)) < 2:
-            return None
-        weights = self.network.row_weights(rows)
-        batches = self._batches(rows, np.arange(len(rows.labels)))
-        loss = sum(float(self._loss(each, rows.labels[at], weights[at])) for each, at in batches)
-        return loss / len(rows.labels)
-
     def _batches(
         self, rows: Labelled, indices: np.ndarray, random: np.random.Generator | None = None
     ) -> Iterator[tuple[Batch, np.ndarray]]:
         """The rows and their indices, a few thousand tokens at a time. `random` drops tokens."""
-        needs, most = self.network.needs, _CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS
+        needs = self.network.needs
+        budget = _CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS
         for start in range(0, len(indices), _PAPER_BATCH):
-            some = indices[start : start + _PAPER_BATCH]
-            records = self.features.gather(picked(rows.texts, some.tolist()), needs)
-            pieces = np.cumsum([len(record) for record in records]) // most
+            chunk = indices[start : start + _PAPER_BATCH]
+            records = self.features.gather(picked(rows.texts, chunk.tolist()), needs)
+            pieces = np.cumsum([len(record) for record in records]) // budget
             for piece in np.unique(pieces):
-                chosen = [records[each] for each in np.flatnonzero(pieces == piece)]
-                kept = [self._kept(len(record), random) for record in chosen] if random else None
-                yield Batch.of(chosen, needs, self.device, kept), some[pieces == piece]
+                chosen = [records[row] for row in np.flatnonzero(pieces == piece)]
+                kept = (
+                    [self._kept_positions(len(record), random) for record in chosen]
+                    if random
+                    else None
+                )
+                yield Batch.of(chosen, needs, self.device, kept), chunk[pieces == piece]
