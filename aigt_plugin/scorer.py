@@ -102,7 +102,7 @@ class Scorer:
     def provenance(self) -> dict[str, Any]:
         """The backbone, the precision, the settings, and what each detector was fitted on."""
         with self._resources.working():
-            return scorer_provenance(self.collection)
+            return scorer_provenance(self.collection).as_dict()
 
     @property
     def collection(self) -> DetectorCollection:

@@ -32,6 +32,8 @@ class Decomposition(NamedTuple):
     term_title: str
     slope: Callable[[Mapping[str, Any]], float]
     """From the settings, as JSON."""
+    title: str | None = None
+    """The chart's, if the two terms' titles do not make a good one."""
 
 
 class Legend(NamedTuple):

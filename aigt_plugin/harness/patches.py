@@ -144,7 +144,7 @@ def run_our_tasks() -> None:
 
     def aggregations(original: Callable[..., Any], task: Any, *args: Any, **kwargs: Any) -> Any:
         if is_ours(task):  # Our metrics are of a corpus, not means of documents.
-            return table.cells(task.outcome.estimates), task.outcome.rows
+            return table.cells(task.outcome.values), task.outcome.rows
         return original(task, *args, **kwargs)
 
     def aggregate(original: Callable[..., Any], group: Any, *args: Any, **kwargs: Any) -> Any:

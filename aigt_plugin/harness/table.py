@@ -1,24 +1,18 @@
 """Our metric values as the rows of lm-eval's table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from aigt_plugin.errors import AigtError
 from aigt_plugin.harness.markers import is_ours
-from aigt_plugin.measures import Estimate
-from aigt_plugin.protocol.outcome import averaged
+from aigt_plugin.results.metrics import FILTER, MetricValues, as_row, averaged
 
-NO_VALUE = "N/A"
 _AVERAGE = "aigt_average"
 
 
-def cells(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
-    """lm-eval prints no row for a task without a value, so an empty one shows its 0 rows."""
-    row: dict[str, Any] = {} if estimates else {"rows,none": 0}
-    for key, estimate in estimates.items():
-        for name, value in ((key, estimate.value), (f"{key}_stderr", estimate.stderr)):
-            row[f"{name},none"] = NO_VALUE if value is None else float(value)
-    return row
+def cells(values: MetricValues) -> dict[str, Any]:
+    """lm-eval prints no row for a task without a metric value, so an empty one shows its 0 rows."""
+    return as_row(values) or {f"rows{FILTER}": 0}
 
 
 def alias(name: str, caveats: Iterable[str]) -> str:
@@ -44,11 +38,11 @@ def group_row(group: Any) -> dict[str, Any]:
         return {}
     outcomes = [task.outcome for task in group.get_all_tasks()]
     ran = [outcome for outcome in outcomes if outcome.has_both_classes]
-    caveats = [caveat for outcome in ran for caveat in outcome.provenance["caveats"]]
+    caveats = [caveat for outcome in ran for caveat in outcome.provenance.caveats]
     if len(ran) < len(outcomes):
         caveats.insert(0, f"only {len(ran)} of {len(outcomes)} folds averaged")
     sizes = [outcome.size for outcome in ran]
-    means = averaged([outcome.estimates for outcome in ran], sizes if how == "weighted" else None)
+    means = averaged([outcome.values for outcome in ran], sizes if how == "weighted" else None)
     return {
         "alias": alias(group.alias or group.name, caveats),
         "sample_len": sum(outcome.rows for outcome in ran),

@@ -6,7 +6,7 @@ tasks have the backbone write them, so the rows become lm-eval's documents after
 
 import logging
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -27,6 +27,7 @@ from aigt_plugin.protocol.outcome import Outcome
 from aigt_plugin.protocol.run import Job
 from aigt_plugin.protocol.samples import Samples
 from aigt_plugin.protocol.spec import TaskSpec
+from aigt_plugin.results.metrics import metric_key
 from aigt_plugin.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -119,15 +120,15 @@ class DetectionTask(ConfigurableTask):
         if outcome is None:
             return
         self.outcome = outcome
-        notes = (estimate.note for estimate in outcome.estimates.values())
+        notes = (e.note for estimates in outcome.values.values() for e in estimates.values())
         if causes := list(dict.fromkeys(filter(None, notes))):
-            logger.warning("%s has figures that are N/A: %s", self.job.name, "; ".join(causes[:3]))
+            logger.warning("%s has metrics that are N/A: %s", self.job.name, "; ".join(causes[:3]))
         rows = [(samples, row) for samples in outcome.samples for row in range(len(samples))]
         self._instances = [_Answered(*row, at) for at, row in enumerate(rows)] or self._instances
-        self.config.metadata["aigt"] = outcome.provenance
-        self.config.task_alias = table.alias(self._alias, outcome.provenance["caveats"])
+        self.config.metadata["aigt"] = outcome.provenance.as_dict()
+        self.config.task_alias = table.alias(self._alias, outcome.provenance.caveats)
 
-    def doc_iterator(self, **_: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+    def doc_iterator(self, **_: Any) -> Iterator[tuple[int, Mapping[str, Any]]]:
         return ((row.doc_id, row.doc) for row in self._instances if row.samples is not None)
 
     def doc_to_target(self, doc: dict[str, Any], doc_to_target: Any = None) -> str:
@@ -140,10 +141,14 @@ class DetectionTask(ConfigurableTask):
         return {}
 
     def higher_is_better(self) -> dict[str, bool]:
-        return {key: MEASURES[key.split("/")[1]].higher_is_better for key in self.outcome.estimates}
+        return {
+            metric_key(label, metric): MEASURES[metric.measure].higher_is_better
+            for label, estimates in self.outcome.values.items()
+            for metric in estimates
+        }
 
     def override_metric(self, metric_name: str) -> None:
-        """`--predict_only` changes nothing: the figures cost nothing beside the scores."""
+        """`--predict_only` changes nothing: the metrics cost nothing beside the scores."""
 
     def set_fewshot_seed(self, seed: int | None = None) -> None:
         """There are no prompts."""
@@ -164,7 +169,7 @@ class _Answered:
         self.samples, self.row, self.doc_id = samples, row, doc_id
 
     @property
-    def doc(self) -> dict[str, Any]:
+    def doc(self) -> Mapping[str, Any]:
         return {} if self.samples is None else self.samples[self.row]
 
     @property
@@ -197,7 +202,7 @@ def _as_bundled(declaration: dict[str, Any], source: Path) -> dict[str, Any]:
 
 
 def _states_published(source: Path) -> bool:
-    """A user's task that includes one of ours has a protocol of its own, and not our figures."""
+    """A user's task that includes one of ours has another protocol, and quotes no paper."""
     return "published" in load_yaml(source, resolve_func=False, recursive=False)
 
 

@@ -1,17 +1,17 @@
-"""A task's result: its figures, their provenance, and what keeps it from being official."""
+"""A task's result: its metric values, their provenance, and what keeps it from being official."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from aigt_plugin.detectors import read_settings
 from aigt_plugin.detectors.catalog import is_built_in
-from aigt_plugin.measures import Estimate, average
 from aigt_plugin.measures.groups import slice_name
-from aigt_plugin.protocol.provenance import scorer_provenance
+from aigt_plugin.protocol.provenance import run_facts
 from aigt_plugin.protocol.samples import Samples
 from aigt_plugin.protocol.spec import TaskSpec
 from aigt_plugin.protocol.trial import FoldResult, Trial
+from aigt_plugin.results.metrics import MetricValues, averaged
+from aigt_plugin.results.provenance import TASK_FORMAT, FoldRecord, TaskProvenance
 from aigt_plugin.settings import Settings
 
 # Settings that change what a metric value means, beside the parameters of the detectors.
@@ -21,9 +21,8 @@ _FOR_WRITTEN_TEXT = ("generator", "paraphraser")
 
 @dataclass(frozen=True)
 class Outcome:
-    estimates: dict[str, Estimate]
-    """By `<detector>/<measure>`, and `<detector>/<measure>/<slice>`."""
-    provenance: dict[str, Any]
+    values: MetricValues
+    provenance: TaskProvenance
     samples: list[Samples]
 
     @property
@@ -33,96 +32,82 @@ class Outcome:
     @property
     def size(self) -> int:
         """The test rows before any sample was taken."""
-        return sum(fold["test"]["rows_selected"] for fold in self.provenance["folds"])
+        return sum(fold.test.rows_selected for fold in self.provenance.folds)
 
     @property
     def has_both_classes(self) -> bool:
-        return any(not fold["lacks"] for fold in self.provenance["folds"])
+        return any(not fold.lacks for fold in self.provenance.folds)
 
 
 def outcome_of(
     spec: TaskSpec, settings: Settings, trials: Sequence[Trial], results: Sequence[FoldResult]
 ) -> Outcome:
-    ran = [result for result in results if not result.record["skipped"]]
-    whole = [result for result in ran if not result.record["lacks"] or len(results) == 1]
-    estimates = averaged([result.estimates for result in whole], None)
-    if spec.leave_one_out:
-        for result in ran:
-            name = slice_name(spec.leave_one_out, result.record["name"])
-            estimates |= {f"{key}/{name}": value for key, value in result.estimates.items()}
+    ran = [result for result in results if not result.record.skipped]
+    whole = [result for result in ran if not result.record.lacks or len(results) == 1]
+    values = averaged([result.values for result in whole], None)
+    folds = []
+    for result in results:
+        fold = result.record
+        if spec.leave_one_out and fold.name is not None and not fold.skipped:
+            name = slice_name(spec.leave_one_out, fold.name)
+            fold = fold.model_copy(update={"slice": name})
+            for label, estimates in result.values.items():
+                for metric, estimate in estimates.items():
+                    values.setdefault(label, {})[metric.within(name)] = estimate
+        folds.append(fold)
 
-    records = [result.record for result in results]
-    provenance = scorer_provenance(trials[0].collection)
-    del provenance["detectors"]  # Each fold has its own.
-    notes = [note for trial in trials for note in trial.collection.notes]
-    caveats = list(dict.fromkeys(_caveats(spec, settings, provenance, records)))
-    provenance |= {
-        "notes": list(dict.fromkeys(notes)),
-        "folds": records,
-        "official_data": all(rows["official"] for each in records for _, rows in _used(each)),
-        "official": not caveats,
-        "caveats": caveats,
-        "report": trials[0].report.model_dump(mode="json"),
-        "published": [each.model_dump(mode="json") for each in spec.published],
-        "licence": spec.licence,
-        "citation": spec.citation,
-    }
+    facts = run_facts(trials[0].collection)
+    max_tokens = facts.get("max_tokens", settings.max_tokens)
+    caveats = [*_fold_caveats(spec, folds), *_setting_caveats(spec, settings, max_tokens, folds)]
+    provenance = TaskProvenance(
+        **facts,
+        version=TASK_FORMAT,
+        notes=list(dict.fromkeys(note for trial in trials for note in trial.collection.notes)),
+        folds=folds,
+        official_data=all(rows.official for fold in folds for _, rows in fold.rows_by_role()),
+        official=not caveats,
+        caveats=list(dict.fromkeys(caveats)),
+        report=trials[0].report,
+        published=list(spec.published),
+        licence=spec.licence,
+        citation=spec.citation,
+    )
     samples = [result.samples for result in ran if result.samples is not None]
-    return Outcome(estimates, provenance, samples)
+    return Outcome(values, provenance, samples)
 
 
-def averaged(
-    folds: Sequence[Mapping[str, Estimate]], weights: Sequence[float] | None
-) -> dict[str, Estimate]:
-    """The figures that every fold has. A fold reports no coverage when it is complete."""
-    if len(folds) == 1:
-        return dict(folds[0])
-    means = {}
-    for key in dict.fromkeys(key for fold in folds for key in fold):
-        complete = Estimate(1.0, 0.0) if key.endswith("/coverage") else None
-        parts = [estimate for fold in folds if (estimate := fold.get(key, complete))]
-        if len(parts) == len(folds):
-            means[key] = average(parts, weights)
-    return means
-
-
-def _used(record: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    yield "test", record["test"]
-    for stage in record.get("stages", ()):
-        yield from (("training", rows) for rows in stage.values())
-
-
-def _caveats(
-    spec: TaskSpec,
-    settings: Settings,
-    provenance: Mapping[str, Any],
-    records: Sequence[Mapping[str, Any]],
-) -> Iterator[str]:
-    """Each way in which the figures are not the benchmark's own, in a few words for the table."""
-    for record in records:
-        if record["lacks"]:
-            yield f"{record['name']}: {record['lacks']}" if record["name"] else record["lacks"]
-        if record["skipped"]:
+def _fold_caveats(spec: TaskSpec, folds: Sequence[FoldRecord]) -> Iterator[str]:
+    """How the rows, or what the detectors learnt from, differ from the benchmark's own."""
+    for fold in folds:
+        if fold.lacks:
+            yield f"{fold.name}: {fold.lacks}" if fold.name else fold.lacks
+        if fold.skipped:
             continue
-        for role, rows in _used(record):
-            if rows["sampled"]:
+        for role, rows in fold.rows_by_role():
+            if rows.sampled:
                 yield f"sampled {role} rows"
-            if not rows["official"]:
+            if not rows.official:
                 yield f"unofficial {role} data"
-        for label, detector in record["detectors"].items():
-            if seen := [v for values in detector["has_seen_held_out"].values() for v in values]:
+        for label, variant in fold.detectors.items():
+            if seen := [v for values in variant.has_seen_held_out.values() for v in values]:
                 yield f"{label} has seen held-out {' '.join(seen)}"
-            if detector["has_seen_test_rows"]:
+            if variant.has_seen_test_rows:
                 yield f"{label} has seen test rows"
-            if spec.stages() and detector.get("borrowed"):
+            if spec.stages() and variant.borrowed:
                 yield f"{label} trained elsewhere"
-            if spec.stages() and detector.get("unfitted"):
+            if spec.stages() and variant.unfitted:
                 yield f"{label} not fitted"
+
+
+def _setting_caveats(
+    spec: TaskSpec, settings: Settings, max_tokens: int, folds: Sequence[FoldRecord]
+) -> Iterator[str]:
+    """How the settings differ from those that the task declares."""
     built_in = type(read_settings()).model_fields.keys() - {"detectors"}
     declared = read_settings({k: v for k, v in spec.settings.items() if k in built_in})
-    if (cut := provenance.get("max_tokens", settings.max_tokens)) != declared.max_tokens:
-        yield f"cut at {cut} tokens"
-    ran = {entry["name"] for record in records for entry in record.get("detectors", {}).values()}
+    if max_tokens != declared.max_tokens:
+        yield f"cut at {max_tokens} tokens"
+    ran = {variant.name for fold in folds for variant in fold.detectors.values()}
     recipes = [
         path
         for kind in settings.detector_classes

@@ -1,14 +1,14 @@
-"""Each test row's scores, as `--log_samples` keeps them. They hold no text."""
+"""A fold's scores, from which each test row's sample is made on demand."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from aigt_plugin.detectors.collection import Scores
 from aigt_plugin.protocol.folds import Fold
+from aigt_plugin.results.samples import SAMPLE_FORMAT, Sample
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,14 @@ class Samples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, row: int) -> dict[str, Any]:
+    def __getitem__(self, row: int) -> Sample:
         scores = {label: float(values[row]) for label, values in self.scores.machine.items()}
         scored = {label: score for label, score in scores.items() if not math.isnan(score)}
         return {
+            "version": SAMPLE_FORMAT,
             "id": self.ids[row],
             "fold": self.fold,
-            "label": int(self.labels[row]),
+            "label": 1 if self.labels[row] else 0,
             "text_hash": f"{self.text_hashes[row]:016x}",
             "facets": {name: values[row] for name, values in self.facets.items()},
             "n_tokens": int(self.scores.n_tokens[row]),

@@ -9,6 +9,7 @@ from aigt_plugin.corpora.formats import TABLE_FACETS
 from aigt_plugin.corpora.sampling import VALID_SHARE
 from aigt_plugin.corpora.sources import FileSpec, Words
 from aigt_plugin.measures import ReportSpec
+from aigt_plugin.results.published import Published
 from aigt_plugin.schema import Schema
 
 
@@ -70,17 +71,6 @@ class StageSpec(Schema):
     train: Selection | None = None
     valid: Selection | None = None
     epochs: int | None = Field(default=None, ge=1)
-
-
-class Published(Schema):
-    """Figures from a paper or a leaderboard, measured under the task's protocol."""
-
-    system: str
-    detector: str | None = None
-    backbone: str | None = None
-    source: str
-    figures: dict[str, Annotated[float, Field(ge=-1, le=1)]]
-    """By `measure` or `measure/group`, as fractions. A difference may be negative."""
 
 
 class TaskSpec(StageSpec):

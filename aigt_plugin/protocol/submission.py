@@ -100,7 +100,7 @@ class _Chunks:
         self.starts = range(0, len(rows), CHUNK_ROWS)
         self.scores: dict[int, np.ndarray] = {}
         (self._variant,), settings = collection.variants, collection.settings
-        scorer = scorer_provenance(collection)
+        scorer = scorer_provenance(collection).as_dict()
         scorer.pop("device", None)
         del scorer["settings"]["store"]["budget_gb"]
         scorer["rows"] = [stage_digest(stage, 0) for stage in stages]

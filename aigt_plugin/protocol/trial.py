@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from aigt_plugin.detectors.training_data import counted, require_both_classes
 from aigt_plugin.errors import AigtError
 from aigt_plugin.measures import (
     MEASURES,
-    Estimate,
     ReportSpec,
     equal_error_threshold,
     figures,
@@ -21,8 +19,10 @@ from aigt_plugin.measures import (
 )
 from aigt_plugin.protocol.folds import Fold
 from aigt_plugin.protocol.plan import Plan
-from aigt_plugin.protocol.provenance import seen_held_out
+from aigt_plugin.protocol.provenance import decomposition_record, seen_held_out, variant_record
 from aigt_plugin.protocol.samples import Samples
+from aigt_plugin.results.metrics import MetricValues, by_metric
+from aigt_plugin.results.provenance import FoldRecord, MeasuredVariant
 from aigt_plugin.settings import Settings
 
 CONTEXT_FACET = "context_tokens"
@@ -31,9 +31,8 @@ CONTEXT_FACET = "context_tokens"
 
 @dataclass
 class FoldResult:
-    record: dict[str, Any]
-    """The fold's provenance, as JSON."""
-    estimates: dict[str, Estimate] = field(default_factory=dict)
+    record: FoldRecord
+    values: MetricValues = field(default_factory=dict)
     samples: Samples | None = None
 
 
@@ -98,41 +97,45 @@ class Trial:
 
     def run(self) -> FoldResult:
         fold, collection, test = self.fold, self.collection, self.fold.test
-        record: dict[str, Any] = {
+        record = {
             "name": fold.name,
             "test": counted(test),
             "skipped": self.skipped,
             "lacks": self.lacks,
         }
         if self.skipped:
-            return FoldResult(record)
+            return FoldResult(FoldRecord.model_validate(record))
         collection.fit(fold.stages, self._learners)
-        thresholds = self._thresholds()
-        scores = self._score(test, collection.variants)
-        result = FoldResult(record | {"texts_cut": int(scores.cut.sum()), "detectors": {}})
-        used = fold.stages if self._learners else fold.stages[-1:] if self._tuned else []
-        result.record["stages"] = [
-            {"valid": counted(stage.valid)}
-            | ({"train": counted(stage.train)} if self._learners else {})
-            for stage in used
-        ]
-        for variant in collection.variants:
+        thresholds, variants = self._thresholds(), collection.variants
+        scores = self._score(test, variants)
+        values: MetricValues = {}
+        measured_variants = {}
+        for variant in variants:
             label, detector = variant.label, variant.detector
             threshold = thresholds[label]
             measured = figures(
                 test.labels, scores.machine[label], test.facets, threshold, self.report
             )
-            result.estimates |= {f"{label}/{k}": v for k, v in measured.estimates.items()}
+            values[label] = by_metric(measured.estimates)
             rule = self._tuning_rule() if detector in self._tuned else "natural"
-            result.record["detectors"][label] = {
-                **variant.described(),
-                "threshold_rule": None if threshold is None else rule,
-                "has_seen_test_rows": detector.has_seen(test),
-                "has_seen_held_out": seen_held_out(detector.seen, fold.held_out),
+            measured_variants[label] = variant_record(
+                MeasuredVariant,
+                variant,
+                decomposition=decomposition_record(variant, variants),
+                threshold_rule=None if threshold is None else rule,
+                has_seen_test_rows=detector.has_seen(test),
+                has_seen_held_out=seen_held_out(detector.seen, fold.held_out),
                 **measured.details,
-            }
-        result.samples = Samples.of(fold, scores, thresholds)
-        return result
+            )
+        used = fold.stages if self._learners else fold.stages[-1:] if self._tuned else []
+        stages = [
+            {"valid": counted(stage.valid)}
+            | ({"train": counted(stage.train)} if self._learners else {})
+            for stage in used
+        ]
+        ran = {"texts_cut": int(scores.cut.sum()), "detectors": measured_variants, "stages": stages}
+        samples = Samples.of(fold, scores, thresholds)
+        return FoldResult(FoldRecord.model_validate(record | ran), values, samples)
 
     def _tuning_rule(self) -> str:
         return "equal_error" if self.collection.settings.threshold == "equal_error" else "fitted"

@@ -1,16 +1,18 @@
 """What a report is made of, in either format. Every string here is plain text."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from aigt_plugin.measures import Estimate, binomial_interval
+from aigt_plugin.results.provenance import Counts
 
 Z_95 = 1.959964
 _CLASS_OF_RATE = {
-    "human_recall": "human",
-    "false_positive_rate": "human",
-    "machine_recall": "machine",
+    "human_recall": attrgetter("human"),
+    "false_positive_rate": attrgetter("human"),
+    "machine_recall": attrgetter("machine"),
 }
 _TITLES = {
     "auroc": "AUROC",
@@ -44,7 +46,7 @@ class Table:
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     notes: list[Note] = field(default_factory=list)
-    """Shown between the title and the figures."""
+    """Shown between the title and the rows."""
     folded: bool = False
     """Closed at first in the page."""
     in_markdown: bool = True
@@ -110,17 +112,17 @@ def interval(estimate: Estimate, lowest: float = 0) -> tuple[float, float] | Non
     return max(lowest, estimate.value - reach), min(1, estimate.value + reach)
 
 
-def figure_cell(
+def estimate_cell(
     estimate: Estimate,
     measure: str = "",
-    counts: Mapping[str, int] | None = None,
+    counts: Counts | None = None,
     difference: bool = False,
 ) -> Cell:
     """With `counts`, the class sizes of independent rows, a rate's interval is exact."""
     if estimate.value is None:
         return Cell("N/A", note=estimate.note)
     ends = interval(estimate, -1 if difference else 0)
-    if counts and (size := counts.get(_CLASS_OF_RATE.get(measure, ""))):
+    if counts and measure in _CLASS_OF_RATE and (size := _CLASS_OF_RATE[measure](counts)):
         ends = binomial_interval(round(estimate.value * size), size)
     text = f"{estimate.value:{'+' if difference else ''}.4f}"
     if ends is None:

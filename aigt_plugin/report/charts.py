@@ -36,6 +36,11 @@ _STYLE = {
 _ROC_POINTS = 120
 
 
+def printable(text: str) -> str:
+    """`text` without its control characters, which XML has no way to write."""
+    return "".join(filter(str.isprintable, text))
+
+
 def chart(title: str, draw: Callable[[Axes], None], height: float = 3.7) -> Chart:
     """The title stays outside the image, as text of the page."""
     with style.context(["default", _STYLE]), warnings.catch_warnings():
@@ -43,8 +48,8 @@ def chart(title: str, draw: Callable[[Axes], None], height: float = 3.7) -> Char
         figure = Figure(figsize=(4.2, height), layout="constrained")
         draw(figure.add_subplot())
         legend = figure.legend(loc="outside lower center", ncols=2 if height > 3 else 3)
-        for text in legend.get_texts():  # XML has no way to write a control character.
-            text.set_text("".join(filter(str.isprintable, text.get_text())))
+        for text in legend.get_texts():
+            text.set_text(printable(text.get_text()))
         image = io.BytesIO()
         figure.savefig(image, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     return Chart(title, image.getvalue())
@@ -63,9 +68,9 @@ def roc_points(is_machine: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, 
 def roc_charts(scored: Mapping[System, Rows]) -> list[Chart]:
     several = len({system.result for system in scored}) > 1
     curves = {
-        system.name if several else system.detector: points
+        system.name if several else system.label: points
         for system, rows in scored.items()
-        if len((points := roc_points(rows.is_machine, rows.scores[system.detector]))[0])
+        if len((points := roc_points(rows.is_machine, rows.scores[system.label]))[0])
     }
 
     def draw(axes: Axes) -> None:
@@ -85,27 +90,27 @@ def roc_charts(scored: Mapping[System, Rows]) -> list[Chart]:
 def distribution_charts(scored: Mapping[System, Rows]) -> list[Chart]:
     return [
         chart(
-            f"{system.detector}, run {system.result.run.number}",
-            partial(_draw_distribution, rows, system.detector),
+            f"{system.label}, run {system.result.run.number}",
+            partial(_draw_distribution, rows, system.label),
             height=2.4,
         )
         for system, rows in scored.items()
-        if not np.isnan(rows.scores[system.detector]).all()
+        if not np.isnan(rows.scores[system.label]).all()
     ]
 
 
-def _draw_distribution(rows: Rows, detector: str, axes: Axes) -> None:
-    scores = rows.scores[detector]
+def _draw_distribution(rows: Rows, label: str, axes: Axes) -> None:
+    scores = rows.scores[label]
     low, high = np.nanquantile(scores, [0.005, 0.995], method="nearest")
     if np.isclose(low, high, rtol=1e-9, atol=0):
         low, high = low - 0.5, high + 0.5
     edges = np.linspace(low, high, int(np.clip(np.sqrt(len(scores)), 8, 40)) + 1)
-    for label, (name, colour) in enumerate(CLASS_COLOURS.items()):
-        own = scores[(rows.is_machine == label) & ~np.isnan(scores)]
-        if len(own):
-            shares = np.histogram(own.clip(low, high), edges)[0] / len(own)
+    for is_machine, (name, colour) in enumerate(CLASS_COLOURS.items()):
+        of_class = scores[(rows.is_machine == is_machine) & ~np.isnan(scores)]
+        if len(of_class):
+            shares = np.histogram(of_class.clip(low, high), edges)[0] / len(of_class)
             axes.stairs(shares, edges, fill=True, alpha=0.5, color=colour, label=name)
-    if (threshold := rows.threshold(detector)) is not None:
+    if (threshold := rows.threshold(label)) is not None:
         axes.axvline(threshold, color="#222222", linestyle="--", linewidth=1, label="threshold")
     axes.set(xlabel="Machine score", ylabel="Share of the class")
     axes.locator_params(nbins=5)

@@ -6,9 +6,9 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from aigt_plugin.errors import AigtError
-from aigt_plugin.report import charts, leaderboard, slices, temptest
+from aigt_plugin.report import charts, decomposition, leaderboard, slices, sweeps
 from aigt_plugin.report.blocks import Block, Cell, Gallery, Note, Report, Section, Table, cells
-from aigt_plugin.report.pairs import Request, default_pairs, paired_table
+from aigt_plugin.report.pairs import NamedPair, default_pairs, paired_table
 from aigt_plugin.report.runs import Result, System, read_results
 from aigt_plugin.report.samples import Rows, read_samples
 
@@ -30,13 +30,13 @@ def build_report(
     illustrated: bool = True,
 ) -> Report:
     """`only` names tasks or groups, and lifts the limits that keep a page small."""
-    requests = [Request.parse(given) for given in compare]
+    named_pairs = [NamedPair.parse(argument) for argument in compare]
     results = _chosen(read_results(paths), only)
     tasks: dict[str, list[Result]] = {}
     for result in results:
         tasks.setdefault(result.name, []).append(result)
-    for request in requests:
-        _require_pair(request, tasks)
+    for named_pair in named_pairs:
+        _require_pair(named_pair, tasks)
 
     parents = {member.name: result.name for result in results for member in result.members}
     tops = {
@@ -46,7 +46,7 @@ def build_report(
     # Every group's first fold gets its charts before any group's second.
     ran = ([f for f in folds if any(r.folds for r in tasks[f])] for folds in tops.values())
     order = dict.fromkeys([*tops, *filter(None, chain(*zip_longest(*ran))), *parents])
-    writer = _Writer(requests, illustrated, limited=not only)
+    writer = _Writer(named_pairs, illustrated, limited=not only)
     sections = {name: writer.section(tasks[name], name in parents) for name in order}
     for name, folds in tops.items():
         sections[name].folds = [sections[fold] for fold in folds]
@@ -60,7 +60,7 @@ def _chosen(results: list[Result], only: Sequence[str]) -> list[Result]:
     names = dict.fromkeys(result.name for result in results)
     if unknown := [name for name in only if name not in names]:
         raise AigtError(f"No result for --task {unknown[0]}. There are: {', '.join(names)}.")
-    kept = {each for r in results if r.name in only for each in (r, *r.members)}
+    kept = {result for r in results if r.name in only for result in (r, *r.members)}
     return [result for result in results if not only or result in kept]
 
 
@@ -68,18 +68,18 @@ def _with_samples(results: Sequence[Result]) -> list[Result]:
     return [r for r in results if r.folds and not r.members and r.samples_path.is_file()]
 
 
-def _require_pair(request: Request, tasks: Mapping[str, Sequence[Result]]) -> None:
+def _require_pair(named_pair: NamedPair, tasks: Mapping[str, Sequence[Result]]) -> None:
     systems = [leaderboard.ranked(have) for r in tasks.values() if (have := _with_samples(r))]
-    if not any(request.pairs(each) for each in systems):
-        names = ", ".join(sorted({system.name for each in systems for system in each}))
+    if not any(named_pair.pairs(ranked) for ranked in systems):
+        names = ", ".join(sorted({system.name for ranked in systems for system in ranked}))
         raise AigtError(
-            f"No task has samples of both {request.first} and {request.second}. "
+            f"No task has samples of both {named_pair.first} and {named_pair.second}. "
             + (f"There are: {names}." if names else "Run lm-eval with --log_samples.")
         )
 
 
 def _preface(results: Sequence[Result]) -> Iterator[Block]:
-    yield Note("Figures are fractions, each with its 95% interval. A run is one results file.")
+    yield Note("Values are fractions, each with its 95% interval. A run is one results file.")
     rows = []
     for run, result in {result.run: result for result in results}.items():
         day, _, time = run.stamp.partition("T")
@@ -109,7 +109,7 @@ def _preface(results: Sequence[Result]) -> Iterator[Block]:
 class _Writer:
     """Holds one task's samples at a time."""
 
-    requests: Sequence[Request]
+    named_pairs: Sequence[NamedPair]
     illustrated: bool
     limited: bool
 
@@ -124,24 +124,23 @@ class _Writer:
 
     def section(self, results: Sequence[Result], is_fold: bool) -> Section:
         blocks = list(leaderboard.leaderboard(results, self._most_rows))
-        ran = [result for result in results if result.figures]
+        ran = [result for result in results if result.values]
         if groups := [result for result in ran if result.members]:
             blocks.append(leaderboard.folds_table(groups))
         samples = {result: read_samples(result) for result in _with_samples(ran)}
         blocks[:0] = self._length_warnings(samples)
         paired = list(self._paired(samples)) if samples else []
         # A group's table of folds stands for them, unless they were asked about.
-        in_markdown = not (is_fold and self.limited) or bool(self.requests and paired)
+        in_markdown = not (is_fold and self.limited) or bool(self.named_pairs and paired)
         if samples and not ran[-1].provenance.report.measures:
             text = "This task measures only its slices, but paired tests and charts pool all rows."
             blocks.append(Note(text, True))
         blocks += paired
         if self.illustrated and (self._has_room or not is_fold):
-            sweeps = [each for result in ran for each in temptest.sweep_charts(result)]
-            if sweeps:
+            if swept := [chart for result in ran for chart in sweeps.sweep_charts(result)]:
                 said = [note.text for note in leaderboard.caveat_notes(ran)]
                 caption = " ".join([*said, "Bands are 95% intervals."])
-                blocks.append(Gallery("Temperature and length", caption, sweeps))
+                blocks.append(Gallery("Sweeps", caption, swept))
             if ran and not groups:
                 blocks.append(leaderboard.decisions_table(ran).cut_to(self._most_rows))
         if self.illustrated and samples:
@@ -149,28 +148,30 @@ class _Writer:
         if not is_fold and (citation := results[-1].provenance.citation):
             blocks.append(Note(f"Source: {citation}"))
         kinds = dict.fromkeys("official" if result.official else "not official" for result in ran)
-        return Section(results[0].name, blocks, " and ".join(kinds) or "no figures", in_markdown)
+        return Section(results[0].name, blocks, " and ".join(kinds) or "no results", in_markdown)
 
     def _length_warnings(self, samples: Samples) -> Iterator[Note]:
-        found = []
+        separations = []
         for result, folds in samples.items():
             for fold, rows in folds.items():
                 if how := slices.length_separation(rows, result.provenance.report):
                     self.separated.add(result.name)
-                    found.append(
+                    separations.append(
                         f"run {result.run.number}{f', fold {fold}' if fold else ''}: {how}"
                     )
-        if found:
-            listed = "; ".join(found[:3]) + (f"; {len(found) - 3} more" if len(found) > 3 else "")
+        if separations:
+            listed = "; ".join(separations[:3]) + (
+                f"; {len(separations) - 3} more" if len(separations) > 3 else ""
+            )
             risk = "A detector can do well here by following length."
             yield Note(f"{_LENGTH_WARNING} ({listed}). {risk}", True)
 
     def _paired(self, samples: Samples) -> Iterator[Table]:
         systems = leaderboard.shortlist(list(samples))
-        named = [pair for request in self.requests for pair in request.pairs(systems)]
-        if pairs := list(dict.fromkeys(named)) if self.requests else default_pairs(systems):
+        named = [pair for named_pair in self.named_pairs for pair in named_pair.pairs(systems)]
+        if pairs := list(dict.fromkeys(named)) if self.named_pairs else default_pairs(systems):
             table = paired_table(pairs, samples).cut_to(self._most_rows)
-            if not self.requests:
+            if not self.named_pairs:
                 text = "The leader and its nearest rivals; --compare names any pair."
                 table.notes.append(Note(f"{text} The p-values do not allow for that choice."))
             table.notes += leaderboard.caveat_notes(list(samples)) if len(samples) > 1 else []
@@ -178,32 +179,36 @@ class _Writer:
 
     def _illustrations(self, samples: Samples) -> Iterator[Block]:
         systems = leaderboard.shortlist(list(samples))
-        named = [s for request in self.requests for pair in request.pairs(systems) for s in pair]
+        named = [
+            s for named_pair in self.named_pairs for pair in named_pair.pairs(systems) for s in pair
+        ]
         shown = list(dict.fromkeys([*named, *systems]))[:MOST_SYSTEMS]
-        folds = dict.fromkeys(fold for each in samples.values() for fold in each)
+        folds = dict.fromkeys(fold for by_fold in samples.values() for fold in by_fold)
         for fold in folds:
             if not self._has_room:
                 name = systems[0].result.name
                 yield Note(f"Charts are left out to keep the page small; --task {name} draws them.")
                 return
             self._drawn += 1
-            own = {result: each[fold] for result, each in samples.items() if fold in each}
-            scored = {s: own[s.result] for s in shown if s.result in own}
-            scored = {s: rows for s, rows in scored.items() if s.detector in rows.scores}
-            for block in self._of_fold(own, scored, len(systems)):
+            fold_rows = {
+                result: by_fold[fold] for result, by_fold in samples.items() if fold in by_fold
+            }
+            scored = {s: fold_rows[s.result] for s in shown if s.result in fold_rows}
+            scored = {s: rows for s, rows in scored.items() if s.label in rows.scores}
+            for block in self._of_fold(fold_rows, scored, len(systems)):
                 yield replace(block, title=f"{block.title}, fold {fold}") if fold else block
 
     def _of_fold(
-        self, own: Mapping[Result, Rows], scored: Mapping[System, Rows], systems: int
+        self, fold_rows: Mapping[Result, Rows], scored: Mapping[System, Rows], systems: int
     ) -> Iterator[Table | Gallery]:
-        said = [note.text for note in leaderboard.caveat_notes(list(own))]
+        said = [note.text for note in leaderboard.caveat_notes(list(fold_rows))]
         if len(scored) < systems:
             said.append(f"{len(scored)} of {systems} detectors: those in --compare, then the best.")
         caption = " ".join(said)
         curves = charts.roc_charts(scored)
         for result in dict.fromkeys(system.result for system in scored):
-            curves += temptest.plane_charts(result, own[result])
-        if any(result.provenance.report.protocol == "raid" for result in own):
+            curves += decomposition.decomposition_charts(result, fold_rows[result])
+        if any(result.provenance.report.protocol == "raid" for result in fold_rows):
             caption += " A curve has one threshold for all domains; RAID's recalls have one each."
         if curves:
             yield Gallery("Separation", caption, curves)
@@ -211,5 +216,5 @@ class _Writer:
             tails = "The end bars also hold the outermost 0.5% of scores."
             yield Gallery("Score distributions", tails, distributions, small=True)
         for table in slices.slice_tables(scored):
-            table.notes += leaderboard.caveat_notes(list(own))
+            table.notes += leaderboard.caveat_notes(list(fold_rows))
             yield table.cut_to(self._most_rows)

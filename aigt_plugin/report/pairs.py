@@ -8,7 +8,7 @@ import numpy as np
 
 from aigt_plugin.errors import AigtError
 from aigt_plugin.measures import Comparison, Estimate, mcnemar, paired_auroc
-from aigt_plugin.report.blocks import Cell, Note, Table, cells, figure_cell
+from aigt_plugin.report.blocks import Cell, Note, Table, cells, estimate_cell
 from aigt_plugin.report.leaderboard import heading
 from aigt_plugin.report.runs import Result, System
 from aigt_plugin.report.samples import Rows
@@ -19,41 +19,40 @@ Pair = tuple[System, System]
 
 
 @dataclass(frozen=True)
-class Request:
+class NamedPair:
     """`--compare A,B`. A side is a detector, after a run's number or backbone and a slash."""
 
     first: str
     second: str
 
     @classmethod
-    def parse(cls, given: str) -> Request:
-        sides = [side.strip() for side in given.split(",")]
+    def parse(cls, argument: str) -> NamedPair:
+        sides = [side.strip() for side in argument.split(",")]
         if len(sides) != 2 or not all(sides):
             raise AigtError(
-                f"--compare takes two names, such as pawn,temptest or 1/pawn,2/pawn, not {given!r}."
+                "--compare takes two names, such as pawn,temptest or 1/pawn,2/pawn, "
+                f"not {argument!r}."
             )
         return cls(*sides)
 
     def pairs(self, systems: Sequence[System]) -> list[Pair]:
         """Two bare names are compared inside each run that has both, and else across runs."""
         sides = ([s for s in systems if _is_named(s, side)] for side in (self.first, self.second))
-        found = [(a, b) for a, b in product(*sides) if a != b]
+        pairs = [(a, b) for a, b in product(*sides) if a != b]
         if self.first == self.second:
-            return [(a, b) for a, b in found if a.result.run.number < b.result.run.number]
-        return [(a, b) for a, b in found if a.result is b.result] or found
+            return [(a, b) for a, b in pairs if a.result.run.number < b.result.run.number]
+        return [(a, b) for a, b in pairs if a.result is b.result] or pairs
 
 
 def _is_named(system: System, name: str) -> bool:
-    run, _, detector = name.rpartition("/")
-    own = system.result.run
-    return detector == system.detector and run in ("", str(own.number), own.model)
+    return name in (system.label, system.name, f"{system.result.run.model}/{system.label}")
 
 
 def default_pairs(ranked: Sequence[System]) -> list[Pair]:
     """The leader against the next few, and against itself in a few other runs."""
     leader, *others = ranked
-    twins = [each for each in others if each.detector == leader.detector]
-    return [(leader, other) for other in dict.fromkeys(others[:_RIVALS] + twins[:_RIVALS])]
+    reruns = [other for other in others if other.label == leader.label]
+    return [(leader, other) for other in dict.fromkeys(others[:_RIVALS] + reruns[:_RIVALS])]
 
 
 def paired_table(
@@ -63,8 +62,8 @@ def paired_table(
     for a, b in pairs:
         first, second = samples[a.result], samples[b.result]
         for fold in (fold for fold in first if fold in second):
-            if a.detector in first[fold].scores and b.detector in second[fold].scores:
-                tests = _tests(first[fold], a.detector, second[fold], b.detector)
+            if a.label in first[fold].scores and b.label in second[fold].scores:
+                tests = _tests(first[fold], a.label, second[fold], b.label)
                 rows.append([heading(a), heading(b), *tests])
     header = cells("A", "B", "Shared rows", "AUROC, A - B", "p (DeLong)")
     header += cells("Accuracy, A - B", "p (McNemar)")
@@ -89,7 +88,7 @@ def _tests(a: Rows, first: str, b: Rows, second: str) -> Iterator[Cell]:
         where.insert(0, f"of {len(a.keys):,} and {len(b.keys):,}")
     yield Cell(f"{areas.rows:,}", ", ".join(where))
     for test in (areas, decisions):
-        yield figure_cell(Estimate(test.difference, test.stderr, test.note), difference=True)
+        yield estimate_cell(Estimate(test.difference, test.stderr, test.note), difference=True)
         if test.p_value is None:
             yield Cell("N/A", note=test.note)
         else:

@@ -21,9 +21,9 @@ def as_html(report: Report) -> str:
 def as_markdown(report: Report) -> str:
     parts = [f"# {TITLE}", *_blocks(report.preface)]
     for section in report.sections:
-        for level, each in [("##", section), *(("###", fold) for fold in section.folds)]:
-            if each.in_markdown:
-                parts += [f"{level} {escape(each.title)} ({each.status})", *_blocks(each.blocks)]
+        for level, part in [("##", section), *(("###", fold) for fold in section.folds)]:
+            if part.in_markdown:
+                parts += [f"{level} {escape(part.title)} ({part.status})", *_blocks(part.blocks)]
     return "\n\n".join(parts) + "\n"
 
 

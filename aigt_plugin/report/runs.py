@@ -3,23 +3,24 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import yaml
-from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import bundled
 from aigt_plugin.measures import Estimate
-from aigt_plugin.measures.groups import slice_name
-from aigt_plugin.protocol.spec import Published
-from aigt_plugin.report.provenance import FoldRecord, Provenance, first_fault, parse_provenance
+from aigt_plugin.results.metrics import FILTER, Metric, MetricValues, by_metric, from_row
+from aigt_plugin.results.migration import read_provenance
+from aigt_plugin.results.provenance import FoldRecord, TaskProvenance, VariantRecord
+from aigt_plugin.results.published import Published
 
 _STAMP = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.json$")
-_FIGURES = TypeAdapter(dict[str, FiniteFloat | Literal["N/A"]])
 
 
 @dataclass(frozen=True)
@@ -35,27 +36,34 @@ class Run:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A task's figures in one run, or a group's average over its `members`."""
+    """A task's metric values in one run, or a group's average over its `members`."""
 
     run: Run
     name: str
-    figures: dict[str, dict[str, Estimate]]
-    """By detector, then by `measure` or `measure/slice`."""
-    provenance: Provenance
+    values: MetricValues
+    provenance: TaskProvenance
     """A group has its first member's: read only the backbone, settings and `report` from it."""
     caveats: list[str]
     published: Sequence[Published]
     members: Sequence[Result] = ()
 
     @property
+    def tasks(self) -> Sequence[Result]:
+        return self.members or [self]
+
+    @property
     def official(self) -> bool:
-        return all(each.provenance.official for each in self.members or [self])
+        return all(task.provenance.official for task in self.tasks)
 
     @cached_property
     def folds(self) -> list[FoldRecord]:
         """The ones that had rows."""
-        tasks = self.members or [self]
-        return [fold for each in tasks for fold in each.provenance.folds if not fold.skipped]
+        return [fold for task in self.tasks for fold in task.provenance.folds if not fold.skipped]
+
+    @cached_property
+    def variants(self) -> dict[str, VariantRecord]:
+        """By label. Its name, parameters and length are the same in every fold."""
+        return {label: variant for fold in self.folds for label, variant in fold.detectors.items()}
 
     @property
     def averaged(self) -> list[FoldRecord]:
@@ -72,15 +80,19 @@ class Result:
     def samples_path(self) -> Path:
         return self.run.path.with_name(f"samples_{self.name}_{self.run.stamp}.jsonl")
 
-    def why_missing(self, detector: str, key: str) -> str:
-        """The folds' notes on a figure with no value."""
-        causes = []
+    @cached_property
+    def _causes(self) -> dict[tuple[str, Metric], list[str]]:
+        causes: dict[tuple[str, Metric], list[str]] = {}
         for fold in self.folds:
-            own_key = key
-            if fold.name is not None and key.endswith(suffix := slice_name("", fold.name)):
-                own_key = key.removesuffix(suffix).rpartition("/")[0]
-            if detector in fold.detectors and (note := fold.detectors[detector].notes.get(own_key)):
-                causes.append(note)
+            for label, variant in fold.detectors.items():
+                for metric, note in by_metric(variant.notes).items():
+                    for reported in {metric, metric.within(fold.slice) if fold.slice else metric}:
+                        causes.setdefault((label, reported), []).append(note)
+        return causes
+
+    def why_missing(self, label: str, metric: Metric) -> str:
+        """The folds' notes on a metric with no value."""
+        causes = self._causes.get((label, metric))
         if not causes:
             return "no cause was recorded"
         share = f" (in {len(causes)} of {len(self.folds)} folds)" if len(self.folds) > 1 else ""
@@ -89,18 +101,22 @@ class Result:
 
 @dataclass(frozen=True)
 class System:
-    """One detector in one run."""
+    """One variant of a detector in one run."""
 
     result: Result
-    detector: str
+    label: str
 
     @property
     def name(self) -> str:
-        return f"{self.result.run.number}/{self.detector}"
+        return f"{self.result.run.number}/{self.label}"
 
     @property
-    def figures(self) -> dict[str, Estimate]:
-        return self.result.figures.get(self.detector, {})
+    def variant(self) -> VariantRecord:
+        return self.result.variants[self.label]
+
+    @property
+    def values(self) -> dict[Metric, Estimate]:
+        return self.result.values.get(self.label, {})
 
 
 def read_results(paths: Sequence[Path]) -> list[Result]:
@@ -121,7 +137,7 @@ def read_results(paths: Sequence[Path]) -> list[Result]:
 
 
 def _stamp(path: Path) -> str:
-    return found[1] if (found := _STAMP.search(path.name)) else ""
+    return match[1] if (match := _STAMP.search(path.name)) else ""
 
 
 def _results_files(path: Path) -> list[Path]:
@@ -130,12 +146,12 @@ def _results_files(path: Path) -> list[Path]:
     if not path.is_dir():
         raise AigtError(f"{path} does not exist.")
     # `--output_path name.json` gives name_<date>.json. Hidden files are editors' and macOS's.
-    found = [f for f in path.rglob("[!.]*.json") if _stamp(f) or f.name.startswith("results")]
-    if not found:
+    files = [f for f in path.rglob("[!.]*.json") if _stamp(f) or f.name.startswith("results")]
+    if not files:
         raise AigtError(
             f"{path} holds no results_<date>.json. lm-eval writes one under its --output_path."
         )
-    return found
+    return files
 
 
 def _read_run(file: Path, number: int) -> list[Result]:
@@ -145,21 +161,24 @@ def _read_run(file: Path, number: int) -> list[Result]:
         raise AigtError(f"{file}, line {error.lineno}: broken JSON: {error.msg}") from None
     except UnicodeDecodeError as error:
         raise AigtError(f"{file} is not JSON text: {error}") from None
-    records = {}
+
+    def values_of(name: str) -> MetricValues:
+        with _located(f"{file}: results of {name}"):
+            return from_row(content["results"][name])
+
+    stored = {}
     for name, config in content.get("configs", {}).items():
         # Other people's tasks get `--metadata` too, but settings have no version.
-        given = (config.get("metadata") or {}).get("aigt")
-        if isinstance(given, dict) and "version" in given:
-            records[name] = parse_provenance(given, f"{file}: task {name}")
-    backbones = (record.backbone for record in records.values() if record.backbone)
+        metadata = (config.get("metadata") or {}).get("aigt")
+        if isinstance(metadata, dict) and "version" in metadata:
+            values = values_of(name)
+            with _located(origin := f"{file}: task {name}"):
+                stored[name] = values, read_provenance(metadata, values, origin)
+    backbones = (provenance.backbone for _, provenance in stored.values() if provenance.backbone)
     run = Run(number, file, next(backbones, "no backbone"))
-
-    def figures_of(name: str) -> dict[str, dict[str, Estimate]]:
-        return _figures(content["results"][name], f"{file}: results of {name}")
-
     tasks = {
-        name: Result(run, name, figures_of(name), record, record.caveats, record.published)
-        for name, record in records.items()
+        name: Result(run, name, values, provenance, provenance.caveats, provenance.published)
+        for name, (values, provenance) in stored.items()
     }
     children = content.get("group_subtasks", {})
     groups = []
@@ -167,23 +186,26 @@ def _read_run(file: Path, number: int) -> list[Result]:
         leaves = list(_leaves(name, children))
         if name not in tasks and all(leaf in tasks for leaf in leaves):
             members = [tasks[leaf] for leaf in leaves]
-            if any(key.endswith(",none") for key in content["results"].get(name, ())):
-                groups.append(_group(name, figures_of(name), members))
-    return [*groups, *tasks.values()]
+            if any(key.endswith(FILTER) for key in content["results"].get(name, ())):
+                groups.append(_group(name, values_of(name), members))
+    results = [*groups, *tasks.values()]
+    for result in results:
+        if unknown := result.values.keys() - result.variants.keys():
+            raise AigtError(f"{file}: {result.name} has no provenance for {min(unknown)}.")
+    return results
 
 
-def _figures(row: dict[str, Any], origin: str) -> dict[str, dict[str, Estimate]]:
-    ours = {k.removesuffix(",none"): v for k, v in row.items() if "/" in k and k.endswith(",none")}
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    return ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+
+
+@contextmanager
+def _located(origin: str) -> Iterator[None]:
     try:
-        values = {k: None if v == "N/A" else v for k, v in _FIGURES.validate_python(ours).items()}
+        yield
     except ValidationError as error:
         raise AigtError(f"{origin}: {first_fault(error)}") from None
-    found: dict[str, dict[str, Estimate]] = {}
-    for name, value in values.items():
-        if not name.endswith("_stderr"):
-            detector, key = name.split("/", 1)
-            found.setdefault(detector, {})[key] = Estimate(value, values.get(f"{name}_stderr"))
-    return found
 
 
 def _leaves(name: str, children: dict[str, list[str]]) -> Iterator[str]:
@@ -193,19 +215,19 @@ def _leaves(name: str, children: dict[str, list[str]]) -> Iterator[str]:
         yield from _leaves(child, children)
 
 
-def _group(name: str, figures: dict[str, dict[str, Estimate]], members: list[Result]) -> Result:
-    ran = [each for each in members if each.averaged]
-    caveats = list(dict.fromkeys(caveat for each in ran for caveat in each.caveats))
-    if empty := [each.name for each in members if not each.averaged]:
+def _group(name: str, values: MetricValues, members: list[Result]) -> Result:
+    ran = [task for task in members if task.averaged]
+    caveats = list(dict.fromkeys(caveat for task in ran for caveat in task.caveats))
+    if empty := [task.name for task in members if not task.averaged]:
         caveats.insert(0, f"{len(empty)} of {len(members)} folds left out ({', '.join(empty)})")
     declared = _bundled_group(name)
     published = []
     # A user's group may have the name of a bundled one, and other folds.
-    if set(declared.get("task", ())) == {each.name for each in members}:
+    if set(declared.get("task", ())) == {task.name for task in members}:
         listed = declared.get("metadata", {}).get("published", ())
-        published = [Published.parse(each, f"group {name}") for each in listed]
+        published = [Published.parse(entry, f"group {name}") for entry in listed]
     first = (ran or members)[0]
-    return Result(first.run, name, figures, first.provenance, caveats, published, members)
+    return Result(first.run, name, values, first.provenance, caveats, published, members)
 
 
 @cache

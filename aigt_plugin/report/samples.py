@@ -3,15 +3,15 @@
 from array import array
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from aigt_plugin.errors import AigtError
-from aigt_plugin.report.provenance import FoldRecord, first_fault
-from aigt_plugin.report.runs import Result
+from aigt_plugin.report.runs import Result, first_fault
+from aigt_plugin.results.provenance import FoldRecord
+from aigt_plugin.results.samples import Sample
 
 
 @dataclass(frozen=True)
@@ -26,50 +26,40 @@ class Rows:
     facets: pd.DataFrame
     scores: dict[str, np.ndarray]
 
-    def threshold(self, detector: str) -> float | None:
-        return self.record.detectors[detector].threshold
+    def threshold(self, label: str) -> float | None:
+        return self.record.detectors[label].threshold
 
-    def flags(self, detector: str) -> np.ndarray | None:
+    def flags(self, label: str) -> np.ndarray | None:
         """1 or 0 a row, and NaN where it has no score."""
-        threshold, scores = self.threshold(detector), self.scores[detector]
+        threshold, scores = self.threshold(label), self.scores[label]
         if threshold is None:
             return None
         return np.where(np.isnan(scores), np.nan, scores >= threshold)
 
 
-class _Doc(BaseModel):
-    id: str
-    fold: str | None
-    label: Literal[0, 1]
-    text_hash: str
-    facets: dict[str, str | float | None]
-    n_tokens: int
-    machine_scores: dict[str, FiniteFloat | None]
-
-
 class _Line(BaseModel):
-    doc: _Doc
+    doc: Sample
 
 
 class _Columns:
     def __init__(self, record: FoldRecord) -> None:
         self.record = record
         self.keys, self.labels, self.n_tokens = array("q"), array("b"), array("q")
-        self.scores = {detector: array("d") for detector in record.detectors}
+        self.scores = {label: array("d") for label in record.detectors}
         self.facets: dict[str, list[object]] = defaultdict(list)
         self._interned: dict[object, object] = {}
 
-    def fits(self, doc: _Doc) -> bool:
-        same_facets = not self.keys or doc.facets.keys() == self.facets.keys()
-        return same_facets and doc.machine_scores.keys() == self.scores.keys()
+    def fits(self, doc: Sample) -> bool:
+        same_facets = not self.keys or doc["facets"].keys() == self.facets.keys()
+        return same_facets and doc["machine_scores"].keys() == self.scores.keys()
 
-    def add(self, doc: _Doc) -> None:
-        self.keys.append(hash((doc.id, doc.text_hash, doc.label)))
-        self.labels.append(doc.label)
-        self.n_tokens.append(doc.n_tokens)
-        for detector, score in doc.machine_scores.items():
-            self.scores[detector].append(np.nan if score is None else score)
-        for name, value in doc.facets.items():
+    def add(self, doc: Sample) -> None:
+        self.keys.append(hash((doc["id"], doc["text_hash"], doc["label"])))
+        self.labels.append(doc["label"])
+        self.n_tokens.append(doc["n_tokens"])
+        for label, score in doc["machine_scores"].items():
+            self.scores[label].append(np.nan if score is None else score)
+        for name, value in doc["facets"].items():
             self.facets[name].append(self._interned.setdefault(value, value))
 
     def rows(self) -> Rows:
@@ -80,7 +70,7 @@ class _Columns:
             np.asarray(self.labels) == 1,
             np.asarray(self.n_tokens),
             pd.DataFrame(facets, index=range(len(self.keys))),
-            {detector: np.asarray(scores) for detector, scores in self.scores.items()},
+            {label: np.asarray(scores) for label, scores in self.scores.items()},
         )
 
 
@@ -98,12 +88,12 @@ def read_samples(result: Result) -> dict[str | None, Rows]:
                 raise AigtError(
                     f"{path}, line {number}: cut short or damaged ({first_fault(error)})"
                 ) from None
-            if doc.fold not in folds or not folds[doc.fold].fits(doc):
+            if doc["fold"] not in folds or not folds[doc["fold"]].fits(doc):
                 raise AigtError(
                     f"{path}, line {number}: its fold, facets or detectors are not those of "
                     f"{result.run.path.name}."
                 )
-            folds[doc.fold].add(doc)
+            folds[doc["fold"]].add(doc)
     for name, columns in folds.items():
         machine, test = sum(columns.labels), columns.record.test
         if (human := len(columns.labels) - machine, machine) != (test.human, test.machine):

@@ -1,4 +1,4 @@
-"""Figures by facet and by length, measured from the samples."""
+"""Metric values by facet and by length, measured from the samples."""
 
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from aigt_plugin.measures import Estimate, ReportSpec, figures
-from aigt_plugin.report.blocks import Cell, Note, Table, figure_cell, interval, title_of
+from aigt_plugin.report.blocks import Cell, Note, Table, estimate_cell, interval, title_of
 from aigt_plugin.report.leaderboard import heading
 from aigt_plugin.report.runs import System
 from aigt_plugin.report.samples import Rows
+from aigt_plugin.results.metrics import by_metric
+from aigt_plugin.results.provenance import Counts
 
 _MOST_VALUES = 50
 """A facet with more values names documents rather than kinds of text."""
@@ -41,19 +43,22 @@ def slice_tables(scored: Mapping[System, Rows]) -> Iterator[Table]:
         "A slice with no human text, such as one generator's, is set against all humans."
     )
     by_length = Note("Tokens that the run's backbone scored. A band is measured on its own rows.")
-    for what, measured, note in (("Slice", _by_facet, by_facet), ("Length", _by_length, by_length)):
-        columns = [measured(system, rows) for system, rows in scored.items()]
+    for what, column_of, note in (
+        ("Slice", _by_facet, by_facet),
+        ("Length", _by_length, by_length),
+    ):
+        columns = [column_of(system, rows) for system, rows in scored.items()]
         for measure in dict.fromkeys(measure for column in columns for measure in column):
-            found = [column.get(measure, {}) for column in columns]
+            by_system = [column.get(measure, {}) for column in columns]
             names = dict.fromkeys(
-                name for each in found for name, cell in each.items() if cell.text != "N/A"
+                name for cells in by_system for name, cell in cells.items() if cell.text != "N/A"
             )
             if names:
                 yield Table(
                     f"{title_of(measure)} by {what.lower()}",
                     [Cell(what), *map(heading, scored)],
                     [
-                        [Cell(name), *(each.get(name, Cell("-")) for each in found)]
+                        [Cell(name), *(cells.get(name, Cell("-")) for cells in by_system)]
                         for name in names
                     ],
                     [note] if measure == "auroc" or what == "Length" else [],
@@ -63,45 +68,46 @@ def slice_tables(scored: Mapping[System, Rows]) -> Iterator[Table]:
 
 
 def _by_facet(system: System, rows: Rows) -> Column:
-    own = system.result.provenance.report
+    declared = system.result.provenance.report
     facets = [
         name
         for name, values in rows.facets.items()
-        if 1 < values.nunique() <= _MOST_VALUES and name != own.cluster
+        if 1 < values.nunique() <= _MOST_VALUES and name != declared.cluster
     ]
     spec = ReportSpec(
         measures=(),
-        slice_measures=("recall_at_5fpr", "auroc") if own.protocol == "raid" else _PLAIN,
+        slice_measures=("recall_at_5fpr", "auroc") if declared.protocol == "raid" else _PLAIN,
         slices=tuple(facets),
-        protocol=own.protocol,
-        cluster=own.cluster,
+        protocol=declared.protocol,
+        cluster=declared.cluster,
     )
-    scores, threshold = rows.scores[system.detector], rows.threshold(system.detector)
-    found = figures(rows.is_machine, scores, rows.facets, threshold, spec)
+    scores, threshold = rows.scores[system.label], rows.threshold(system.label)
+    measured = figures(rows.is_machine, scores, rows.facets, threshold, spec)
     column: Column = {}
-    for key, estimate in found.estimates.items():
-        measure, _, name = key.partition("/")
+    for (measure, name), estimate in by_metric(measured.estimates).items():
         if name:
-            counts = None if own.cluster else found.details["group_counts"][name]
-            column.setdefault(measure, {})[unquote(name)] = figure_cell(estimate, measure, counts)
+            counts = None if declared.cluster else Counts(**measured.details["group_counts"][name])
+            column.setdefault(measure, {})[unquote(name)] = estimate_cell(estimate, measure, counts)
     return column
 
 
 def _by_length(system: System, rows: Rows) -> Column:
+    if not rows.n_tokens.any():  # A file of scores or a black box counts no tokens.
+        return {}
     # As a facet, a band with no humans would be set against humans of other lengths.
     cluster = system.result.provenance.report.cluster
     spec = ReportSpec(measures=_PLAIN, cluster=cluster)
     facets = rows.facets[[cluster]] if cluster else pd.DataFrame(index=rows.facets.index)
-    scores, threshold = rows.scores[system.detector], rows.threshold(system.detector)
+    scores, threshold = rows.scores[system.label], rows.threshold(system.label)
     bands = np.digitize(rows.n_tokens, _LENGTHS[1:])
     column: Column = {}
     for band in np.unique(bands):
         inside = bands == band
-        found = figures(rows.is_machine[inside], scores[inside], facets[inside], threshold, spec)
+        measured = figures(rows.is_machine[inside], scores[inside], facets[inside], threshold, spec)
         end = f"to {_LENGTHS[band + 1] - 1}" if band + 1 < len(_LENGTHS) else "or more"
-        counts = None if cluster else found.details["counts"]
-        for measure, estimate in found.estimates.items():
+        counts = None if cluster else Counts(**measured.details["counts"])
+        for measure, estimate in measured.estimates.items():
             if measure in _PLAIN:
-                cell = figure_cell(estimate, measure, counts)
+                cell = estimate_cell(estimate, measure, counts)
                 column.setdefault(measure, {})[f"{_LENGTHS[band]} {end} tokens"] = cell
     return column

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from running import documents, evaluate, provenance
 
-from aigt_plugin import AigtError
+from aigt_plugin import AigtError, Scorer
 from aigt_plugin.corpora import read_labelled
-from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors import Resources, TextDetector, read_settings
 from aigt_plugin.detectors.saving import save_heads
 from aigt_plugin.locations import bundled
 from aigt_plugin.protocol.folds import Library, select
@@ -64,6 +64,27 @@ def test_a_changed_protocol_is_named(folder, tiny_model, settings, arguments, ca
     model_args = {"pretrained": tiny_model} | arguments
     yaml = "files: {train: old.csv, test: new.csv}"
     assert run(folder, tiny_model, yaml, settings, model_args=model_args)["caveats"] == caveats
+
+
+class Talkative(TextDetector):
+    name = "talkative"
+
+    def fit(self, stages):
+        self.provenance = {"name": "v2", "threshold": "high", "fitted_on": "news", "more": [1]}
+
+    def score(self, texts):
+        lengths = np.array([len(text) for text in texts])
+        return lengths.astype(float), lengths, lengths < 0
+
+
+def test_whatever_a_detector_records_is_kept_and_displaces_nothing(folder, tiny_model):
+    (fold,) = run(folder, tiny_model, "files: {test: new.csv}", {"detectors": [Talkative]})["folds"]
+    record = fold["detectors"]["talkative"]
+    assert (record["name"], record["threshold"], record["more"]) == ("talkative", None, [1])
+    moved = [record[f"detector_{key}"] for key in ("name", "threshold", "fitted_on")]
+    assert moved == ["v2", "high", "news"]
+    record = Scorer(tiny_model, detectors=[Talkative]).provenance["detectors"]["talkative"]
+    assert (record["name"], record["threshold"]) == ("talkative", "high")
 
 
 def test_a_task_that_includes_ours_does_not_inherit_its_published_figures(

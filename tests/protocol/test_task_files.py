@@ -16,7 +16,8 @@ from aigt_plugin.corpora import read_unlabelled
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import bundled
 from aigt_plugin.protocol.folds import Library, select, select_training
-from aigt_plugin.protocol.spec import Published, TaskSpec
+from aigt_plugin.protocol.spec import TaskSpec
+from aigt_plugin.results.published import Published
 
 
 def load(path):

@@ -12,6 +12,24 @@ from aigt_plugin.locations import bundled
 
 MARKUP = "<script>alert(1)</script> $x^$ | *b*"
 
+USERS_DETECTORS = """
+from aigt_plugin import detector
+from aigt_plugin.detectors.base import Decomposition
+
+@detector(machine_is="low", needs=["entropy"])
+def spread(tokens):
+    return tokens.entropy.mean()
+
+@detector(machine_is="high", needs=["log_prob", "entropy"], threshold=-9)
+def mine(tokens, weight: float = 0.5, pool: str = "mean"):
+    pooled = tokens.log_prob.mean() if pool == "mean" else tokens.log_prob.min()
+    return pooled - weight * tokens.entropy.mean()
+
+mine.decomposition = Decomposition(
+    "spread", "Entropy", "Pooled log-probability", lambda settings: settings["mine"]["weight"]
+)
+"""
+
 
 def write_own_tasks(folder):
     chance, rows = random.Random(0), []
@@ -33,11 +51,17 @@ def write_own_tasks(folder):
         task = {"task": name, "files": {"essays": "essays.csv"}, **more}
         declared = "class: !function aigt_plugin.harness.task.DetectionTask\n"
         (folder / f"{name}.yaml").write_text(declared + yaml.safe_dump(task))
+    (folder / "mine.py").write_text(USERS_DETECTORS)
+    scores = [(f"essays.csv:{row + 1}", row % 2 + row % 7) for row in range(len(rows))]
+    write_csv(folder / "vendor.csv", ("id", "score"), scores)
 
 
 @pytest.fixture(scope="session")
 def outputs(tmp_path_factory, tiny_model):
-    """`first` has every task. `second` has `essays` on another backbone, then a sample of it."""
+    """`first` has every task. `second` has `essays` on another backbone, then a sample of it.
+
+    `users` sweeps over a user's detector, and `vendor` has a file of scores. Both are then deleted.
+    """
     import lm_eval
     import tiny
     from lm_eval.loggers import EvaluationTracker
@@ -47,12 +71,12 @@ def outputs(tmp_path_factory, tiny_model):
     write_own_tasks(root / "tasks")
     other = tiny.save(root / "other <b>model", seed=1)
 
-    def run(folder, model, tasks, limit=None):
+    def run(folder, model, tasks, limit=None, **settings):
         tracker = EvaluationTracker(output_path=str(root / folder))
         manager = TaskManager(
             include_path=[str(bundled("tasks")), str(root / "tasks")],
             include_defaults=False,
-            metadata={"aigt": {"detectors": ["temptest", "log_likelihood", "log_rank"]}},
+            metadata={"aigt": {"detectors": ["temptest", "log_likelihood", "log_rank"]} | settings},
         )
         results = lm_eval.simple_evaluate(
             model="hf",
@@ -81,11 +105,18 @@ def outputs(tmp_path_factory, tiny_model):
         run("first", tiny_model, [*own, "mage_tb6", "mage_tb7", "raid"])
         run("second", other, ["essays"])
         run("second", other, ["essays"], limit=40)
+        code, scores = root / "tasks" / "mine.py", root / "tasks" / "vendor.csv"
+        parameters = {"weight": [0.25, 0.6, 2], "pool": ["mean", "min: a/b@c"]}
+        detectors = [f"{code}:mine", f"{code}:spread"]
+        run("users", tiny_model, ["essays"], detectors=detectors, mine=parameters)
+        run("vendor", tiny_model, ["essays"], detectors=[str(scores)])
+        code.unlink()
+        scores.unlink()
     return root
 
 
 class Copy:
-    """The first run's files, for a test to change."""
+    """One run's files, for a test to change."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -109,3 +140,13 @@ class Copy:
 @pytest.fixture
 def first(outputs, tmp_path):
     return Copy(shutil.copytree(outputs / "first", tmp_path / "first"))
+
+
+@pytest.fixture
+def users(outputs, tmp_path):
+    return Copy(shutil.copytree(outputs / "users", tmp_path / "users"))
+
+
+@pytest.fixture
+def vendor(outputs, tmp_path):
+    return Copy(shutil.copytree(outputs / "vendor", tmp_path / "vendor"))

@@ -13,23 +13,31 @@ from typer.testing import CliRunner
 
 from aigt_plugin.cli import app
 from aigt_plugin.errors import AigtError
-from aigt_plugin.report import as_html, as_markdown, build_report, charts, outline, temptest
+from aigt_plugin.report import (
+    as_html,
+    as_markdown,
+    build_report,
+    charts,
+    decomposition,
+    outline,
+    sweeps,
+)
 from aigt_plugin.report.blocks import Gallery, Note, Table
-from aigt_plugin.report.provenance import NEWEST_FORMAT
 from aigt_plugin.report.runs import read_results
 from aigt_plugin.report.samples import read_samples
+from aigt_plugin.results.provenance import TASK_FORMAT
 
 
 @pytest.fixture
 def undrawn(monkeypatch):
     """For tests of which charts there are: drawing takes most of a report's time."""
-    for module in (charts, temptest):
+    for module in (charts, decomposition, sweeps):
         monkeypatch.setattr(module, "chart", lambda title, *_, **__: charts.Chart(title, b""))
 
 
 def section(folders, task, **options):
-    (found,) = build_report(folders, only=[task], **{"illustrated": False} | options).sections
-    return found
+    (only,) = build_report(folders, only=[task], **{"illustrated": False} | options).sections
+    return only
 
 
 def tables(section, title):
@@ -38,9 +46,9 @@ def tables(section, title):
 
 def table(section, title):
     """Cells by the texts of their row's and column's headings."""
-    found = tables(section, title)[0]
-    names = [cell.text for cell in found.header]
-    return {row[0].text: dict(zip(names, row, strict=True)) for row in found.rows}
+    first = tables(section, title)[0]
+    names = [cell.text for cell in first.header]
+    return {row[0].text: dict(zip(names, row, strict=True)) for row in first.rows}
 
 
 def said(blocks):
@@ -76,17 +84,17 @@ def test_a_rate_on_few_rows_has_an_exact_interval(first):
     assert [float(end) for end in cell.small.split(" to ")] == pytest.approx(exact, abs=1e-3)
 
 
-def test_every_missing_figure_says_why(first):
+def test_every_missing_value_says_why(first):
     report = build_report([first.folder], illustrated=False)
-    every = [each for top in report.sections for each in (top, *top.folds)]
-    rows = [row for each in every for found in tables(each, "") for row in found.rows]
+    every = [part for top in report.sections for part in (top, *top.folds)]
+    rows = [row for part in every for block in tables(part, "") for row in block.rows]
     notes = {cell.note for row in rows for cell in row if cell.text == "N/A"}
     assert None not in notes and "no cause was recorded" not in notes
     assert "1% FPR needs 100 human texts, and there are 60" in notes
     assert "1% FPR needs 100 human texts, and there are 20 (in 3 of 3 folds)" in notes
 
 
-def test_published_figures_share_a_table_only_with_official_runs(outputs):
+def test_published_results_share_a_table_only_with_official_runs(outputs):
     essays = section([outputs / "first", outputs / "second"], "essays")
     official, sampled = tables(essays, "test rows")
     assert len(official.rows) == 7 and "Their system" in [row[0].text for row in official.rows]
@@ -98,7 +106,7 @@ def test_published_figures_share_a_table_only_with_official_runs(outputs):
     assert table(stand_in, "not comparable")["PAWN (GPT-2)"]["AUROC"].text == "0.942"
 
 
-def test_a_group_names_its_empty_fold_and_finds_its_published_figures(first):
+def test_a_group_names_its_empty_fold_and_finds_its_published_results(first):
     group = section([first.folder], "mage_tb6")
     assert "1 of 10 folds left out (mage_tb6_yelp)" in said(tables(group, "9 folds")[0].notes)
     assert "no rows" in table(group, "by fold")["mage_tb6_yelp"]["temptest"].note
@@ -126,8 +134,8 @@ def test_two_runs_are_paired_on_the_rows_that_they_share(first, outputs):
     first.samples("essays").write_text("\n".join(lines))
 
     folders = [first.folder, outputs / "second"]
-    found = section(folders, "essays", compare=["1/temptest,3/temptest"])
-    (row,) = table(found, "Paired").values()
+    essays = section(folders, "essays", compare=["1/temptest,3/temptest"])
+    (row,) = table(essays, "Paired").values()
     theirs = [doc for doc in theirs if doc["n_tokens"]]
     ours = [mine[doc["id"]] for doc in theirs]
     assert row["Shared rows"].text == str(len(theirs))
@@ -144,15 +152,16 @@ def test_two_runs_are_paired_on_the_rows_that_they_share(first, outputs):
     [("temptest,log_rank", ["11", "22", "33"]), ("temptest,temptest", ["12", "13", "23"])],
 )
 def test_bare_names_pair_inside_runs_and_one_name_twice_across_them(outputs, named, runs):
-    found = section([outputs / "first", outputs / "second"], "essays", compare=[named])
-    rows = tables(found, "Paired")[0].rows
+    essays = section([outputs / "first", outputs / "second"], "essays", compare=[named])
+    rows = tables(essays, "Paired")[0].rows
     assert sorted(a.small[4] + b.small[4] for a, b, *_ in rows) == runs
 
 
 def test_default_pairs_stay_few_and_folds_are_not_pooled(first):
     rows = tables(section([first.folder], "sweep"), "Paired")[0].rows
     assert len(rows) == 3
-    names = {temptest.Label.parse(cell.text).name for row in rows[:2] for cell in row[:2]}
+    variants = first.provenance("sweep")["folds"][0]["detectors"]
+    names = {variants[cell.text]["name"] for row in rows[:2] for cell in row[:2]}
     assert names == {"temptest", "log_likelihood", "log_rank"}
     rows = tables(section([first.folder], "subjects"), "Paired")[0].rows
     assert [row[2].text for row in rows] == ["40"] * 6
@@ -204,28 +213,125 @@ def test_the_plane_recovers_the_models_own_temp_norm(first, outputs, tiny_model)
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    (result,) = (each for each in read_results([first.folder]) if each.name == "sweep")
-    plane = temptest.plane(result, read_samples(result)[None])
-    assert plane.detector.endswith(":10")
+    (result,) = (result for result in read_results([first.folder]) if result.name == "sweep")
+    (terms,) = decomposition.terms_of(read_samples(result)[None])
+    assert terms.label.endswith(":10")
     text = pd.read_csv(outputs / "tasks" / "essays.csv")["text"][0]
     ids = AutoTokenizer.from_pretrained(tiny_model)(text, return_tensors="pt").input_ids
     with torch.no_grad():
         logits = AutoModelForCausalLM.from_pretrained(tiny_model)(ids).logits[0, :-1][:9]
-    tau = temptest.Label.parse(plane.detector).temperature
+    tau = result.variants[terms.label].parameters["temperature"]
     expected = (logits.double().log_softmax(-1) / tau).logsumexp(-1).mean().item()
-    assert plane.log_temp_norm[0] == pytest.approx(expected, abs=1e-4)
-    below = plane.log_temp_norm <= plane.slope * plane.log_likelihood - plane.threshold
-    assert list(below) == [bool(doc["flagged"][plane.detector]) for doc in first.docs("sweep")]
+    assert terms.term[0] == pytest.approx(expected, abs=1e-4)
+    below = terms.term <= terms.record.slope * terms.base + terms.intercept
+    assert list(below) == [bool(doc["flagged"][terms.label]) for doc in first.docs("sweep")]
 
-    by_length = temptest.sweep(result, "length")["temptest@0.7"]
+    by_length = sweeps.sweep(result, "length")["temptest@0.7"]
     assert by_length[5].value == pytest.approx(auroc(first.docs("sweep"), "temptest@0.7:5"))
-    assert temptest.sweep(result, "temperature")["temptest:5"][0.7] == by_length[5]
+    assert sweeps.sweep(result, "temperature")["temptest:5"][0.7] == by_length[5]
+
+
+def chart_titles(section):
+    galleries = [block for block in section.blocks if isinstance(block, Gallery)]
+    return [chart.title for gallery in galleries for chart in gallery.charts]
+
+
+def test_a_sweep_over_any_parameters_of_a_deleted_detector_is_ranked_and_drawn(users):
+    essays, docs = section([users.folder], "essays", illustrated=True), users.docs("essays")
+    board = table(essays, "test rows")
+    assert len(docs[0]["machine_scores"]) == 7
+    for label in docs[0]["machine_scores"]:
+        assert float(board[label]["AUROC"].text) == near(auroc(docs, label))
+    assert {row[1].text == "spread" for row in tables(essays, "Paired")[0].rows} == {True, False}
+
+    (result,) = read_results([users.folder])
+    by_weight, by_pool = sweeps.sweep(result, "mine.weight"), sweeps.sweep(result, "mine.pool")
+    assert list(by_weight["spread"]) == [None] and len(by_weight) == 3
+    assert {weight: area.value for weight, area in by_weight["mine@mean"].items()} == pytest.approx(
+        {weight: auroc(docs, f"mine@{weight}@mean") for weight in (0.25, 0.6, 2.0)}
+    )
+    expected = auroc(docs, "mine@0.6@min- a-b-c")
+    assert by_pool["mine@0.6"]["min: a/b@c"].value == pytest.approx(expected)
+
+    (gallery,) = (b for b in essays.blocks if isinstance(b, Gallery) and b.title == "Sweeps")
+    images = {chart.title: chart.svg for chart in gallery.charts}
+    assert list(images) == ["AUROC by mine.weight, run 1", "AUROC by mine.pool, run 1"]
+    assert b"min: a/b@c" in images["AUROC by mine.pool, run 1"]
+
+
+def test_a_users_decomposition_is_drawn_nearest_its_defaults(users, undrawn):
+    titles = chart_titles(section([users.folder], "essays", illustrated=True))
+    assert "Entropy and Pooled log-probability: mine@0.6@mean, run 1" in titles
+    (result,) = read_results([users.folder])
+    (terms,) = decomposition.terms_of(read_samples(result)[None])
+    docs = users.docs("essays")[:-1]
+    # The score is linear in the weight, so two other weights give both terms.
+    low, high = (
+        np.array([doc["machine_scores"][f"mine@{weight}@mean"] for doc in docs])
+        for weight in (0.25, 2.0)
+    )
+    entropy = (low - high) / 1.75
+    assert terms.base[:-1] == pytest.approx(entropy, abs=1e-4)
+    assert terms.term[:-1] == pytest.approx(low + 0.25 * entropy, abs=1e-4)
+    above = terms.term >= terms.record.slope * terms.base + terms.intercept
+    assert list(above[:-1]) == [doc["flagged"][terms.label] for doc in docs]
+
+
+def test_a_file_of_scores_is_reported_without_lengths(vendor, first, undrawn):
+    expected = roc_auc_score(
+        [row % 2 for row in range(120)] + [0], [row % 2 + row % 7 for row in range(121)]
+    )
+    alone = section([vendor.folder], "essays", illustrated=True)
+    assert float(table(alone, "test rows")["vendor"]["AUROC"].text) == near(expected)
+    assert "ROC curves" in chart_titles(alone) and tables(alone, "AUROC by slice")
+    assert not tables(alone, "by length")
+
+    both = section([first.folder, vendor.folder], "essays", compare=["temptest,vendor"])
+    (row,) = table(both, "Paired").values()
+    docs = first.docs("essays")
+    difference = auroc(docs, "temptest") - auroc(vendor.docs("essays")[:-1], "vendor")
+    assert float(row["AUROC, A - B"].text) == near(difference)
+
+
+def test_a_stored_name_is_never_imported(users, tmp_path, undrawn):
+    planted = tmp_path / "planted.py"
+    planted.write_text("open(__file__ + '.ran', 'w').close()")
+    provenance = users.provenance("essays")
+    provenance["settings"]["detectors"] = [f"{planted}:mine"]
+    for variant in provenance["folds"][0]["detectors"].values():
+        variant["name"] = f"{planted}:{variant['name']}"
+    users.save()
+    assert len(table(section([users.folder], "essays", illustrated=True), "test rows")) == 8
+    assert not list(tmp_path.glob("*.ran"))
+
+
+def test_the_migration_recovers_all_that_format_1_left_out(first):
+    def provenances():
+        return {result.name: result.provenance for result in read_results([first.folder])}
+
+    expected = provenances()
+    assert expected["subjects"].folds[0].slice and expected["essays"].folds[0].detectors
+    for task in first.content["configs"]:
+        first.provenance(task)["version"] = 1
+        for fold in first.provenance(task)["folds"]:
+            fold.pop("slice", None)
+            for variant in fold.get("detectors", {}).values():
+                del variant["parameters"], variant["length"], variant["decomposition"]
+    first.save()
+    assert provenances() == expected
+
+
+def test_a_value_with_no_provenance_is_refused(users):
+    users.content["results"]["essays"]["ghost/auroc,none"] = 0.5
+    users.save()
+    with pytest.raises(AigtError, match=r"results_.*essays has no provenance for ghost"):
+        read_results([users.folder])
 
 
 def test_many_folds_do_not_make_many_charts(first, undrawn):
     def drawn(**options):
         report = build_report([first.folder], **options)
-        blocks = [b for top in report.sections for each in (top, *top.folds) for b in each.blocks]
+        blocks = [b for top in report.sections for part in (top, *top.folds) for b in part.blocks]
         return sum(isinstance(b, Gallery) and "distributions" in b.title for b in blocks)
 
     assert drawn() == outline.MOST_ILLUSTRATED
@@ -270,10 +376,10 @@ def test_other_peoples_tasks_and_repeated_folders_are_ignored(first):
 
 
 def test_a_newer_format_is_refused(first):
-    assert first.provenance("essays")["version"] == NEWEST_FORMAT
+    assert first.provenance("essays")["version"] == TASK_FORMAT
     first.provenance("essays")["version"] += 1
     first.save()
-    with pytest.raises(AigtError, match=r"results_.*essays has format version 2.*Upgrade"):
+    with pytest.raises(AigtError, match=r"results_.*essays has format version 3.*Upgrade"):
         read_results([first.folder])
 
 
@@ -332,7 +438,7 @@ def test_markdown_is_printed_and_written(first, tmp_path):
 def test_the_command_writes_one_page_without_torch_or_lm_eval(first, tmp_path):
     program = (
         "import sys; from aigt_plugin.cli import app; app(standalone_mode=False); "
-        "assert not {'torch', 'lm_eval'} & sys.modules.keys()"
+        "assert not {'torch', 'lm_eval', 'aigt_plugin.detectors'} & sys.modules.keys()"
     )
     page = tmp_path / "out" / "report.html"
     arguments = ["report", first.folder, "-o", page, "--task", "raid"]

@@ -41,6 +41,7 @@ temptest.decomposition = Decomposition(
     base_title="Mean log-likelihood",
     term_title="Mean log TempNorm",
     slope=lambda settings: 1 / settings["temperature"] - 1,
+    title="Likelihood and TempNorm",
 )
 temptest.legend = Legend(
     title="TempTest's evidence",
