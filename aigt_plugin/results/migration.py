@@ -40,7 +40,7 @@ def read_provenance(stored: Mapping[str, Any], values: MetricValues, origin: str
 
 def _from_v1(stored: Mapping[str, Any], values: MetricValues) -> dict[str, Any]:
     """Adds a fold's `slice`, and a variant's `parameters`, `length` and `decomposition`."""
-    provenance = copy.deepcopy(dict(stored)) | {"version": 2}
+    provenance: dict[str, Any] = copy.deepcopy(dict(stored)) | {"version": 2}
     for fold in provenance["folds"]:
         if fold["name"] is not None and not fold["skipped"]:
             fold["slice"] = _v1_slice(fold["name"], values)
