@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm.auto import tqdm
 
-from aigt_plugin.cache import CacheEntry
+from aigt_plugin.cache import CacheEntry, short_digest
 from aigt_plugin.detectors.base import TextDetector
 from aigt_plugin.settings import Settings
 from aigt_plugin.store import text_key
@@ -120,9 +120,11 @@ class BatchedTextDetector(TextDetector):
 
     def score(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         cache, root = None, self.resources.cache(self.settings)
-        if self.cache_key is not None and root is not None:
+        # With no store, a model's scores still last for the run, whose folds share their texts.
+        if self.cache_key is not None and (root is not None or not self.is_black_box):
             entry = CacheEntry(root, "scores", self.name, self.cache_key)
-            cache = self.resources.shared(("scores", entry.folder), lambda: ScoreCache(entry))
+            key = ("scores", root, self.name, short_digest(self.cache_key))
+            cache = self.resources.shared(key, lambda: ScoreCache(entry))
             cache.refresh()
         max_tokens = None if self.is_black_box else self.settings.max_tokens
         return score_in_batches(
