@@ -17,9 +17,10 @@ _SWITCHING = threading.RLock()
 def hub_file(repo: str, filename: str, revision: str | None = None, **options: Any) -> Path:
     """The local copy of a file, downloaded if there is none. `options` go to `hf_hub_download`."""
     download, options = huggingface_hub.hf_hub_download, options | {"revision": revision}
+    cached_only: dict[str, Any] = options | {"local_files_only": True}
     with explained(f"Cannot get {filename} of {repo} from the hub"):
         try:
-            return Path(download(repo, filename, **options | {"local_files_only": True}))
+            return Path(download(repo, filename, **cached_only))
         except LocalEntryNotFoundError:
             pass
         with _SWITCHING:

@@ -1,4 +1,4 @@
-"""A copy of a model that computes in one type, and leaves the user's model as it is."""
+"""A copy of a model that computes in one precision, and leaves the user's model as it is."""
 
 import copy
 import math

@@ -63,7 +63,7 @@ def test_a_lone_logit_is_turned_as_the_user_says(tmp_path, index, sign):
 
 def test_the_openai_detector_calls_its_first_output_machine():
     name = "openai-community/roberta-base-openai-detector"
-    own = logits(name, tiny.TEXTS[1:3])
+    expected = logits(name, tiny.TEXTS[1:3])
     out = evaluate.load("aigt/classifier").compute(predictions=tiny.TEXTS[1:3])
     np.testing.assert_allclose(out["scores"], own[:, 0] - own[:, 1], atol=1e-3)
     assert len(out["provenance"]["detectors"]["classifier"]["revision"]) == 40
@@ -109,9 +109,9 @@ def test_short_texts_have_no_score_and_a_huge_one_is_cut(folder):
     huge = "The dog waited. " * 3_200_000
     made = scorer(folder, 1, max_tokens=30)
     scores = made.measure(["", "a", huge])
-    own = logits(folder, [huge[:500]], 30)[0]
+    expected = logits(folder, [huge[:500]], 30)[0]
     np.testing.assert_allclose(
-        scores.machine["classifier"], [np.nan, np.nan, own[1] - own[0]], atol=1e-4
+        scores.machine["classifier"], [np.nan, np.nan, expected[1] - expected[0]], atol=1e-4
     )
     assert scores.n_tokens.tolist() == [0, 0, 28]
     assert scores.cut.tolist() == [False, False, True]

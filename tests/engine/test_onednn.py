@@ -21,7 +21,7 @@ def on_such_a_cpu(monkeypatch):
 def products_in(work):
     with torch.profiler.profile() as profile, torch.no_grad():
         work()
-    return {each.key for each in profile.key_averages()} & {
+    return {event.key for event in profile.key_averages()} & {
         "aten::mm",
         "aten::addmm",
         "mkldnn::_linear_pointwise",
@@ -36,9 +36,9 @@ def test_a_product_equals_its_formula_however_its_inputs_lie_in_memory(shape, st
     bias = torch.randn(5 * step)[::step]
     for weight in torch.randn(5, 8 * step)[:, ::step], torch.randn(8 * step, 5)[::step].T:
         with torch.no_grad():
-            found = onednn.linear(values, weight, bias)
+            actual = onednn.linear(values, weight, bias)
         expected = values.double() @ weight.double().T + bias.double()
-        torch.testing.assert_close(found.double(), expected, rtol=0, atol=1e-5)
+        torch.testing.assert_close(actual.double(), expected, rtol=0, atol=1e-5)
 
 
 def test_the_engine_uses_it_and_the_user_s_model_does_not():
@@ -53,10 +53,10 @@ def test_a_baseline_s_model_uses_it_and_can_still_be_trained(tiny_model):
     model = Checkpoint(str(tiny_model), "model").load(AutoModelForCausalLM, torch.device("cpu"))
     plain, ids = AutoModelForCausalLM.from_pretrained(tiny_model), torch.tensor([[1, 2, 3]])
     assert products_in(lambda: model(ids)) == {"mkldnn::_linear_pointwise"}
-    for each in model, plain:
-        each(ids, labels=ids).loss.backward()
-    for found, expected in zip(model.parameters(), plain.parameters(), strict=True):
-        torch.testing.assert_close(found.grad, expected.grad)
+    for network in model, plain:
+        network(ids, labels=ids).loss.backward()
+    for actual, expected in zip(model.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close(actual.grad, expected.grad)
 
 
 def test_few_kernels_are_kept_unless_the_user_chose_a_number(monkeypatch):
@@ -66,8 +66,8 @@ def test_few_kernels_are_kept_unless_the_user_chose_a_number(monkeypatch):
 
 
 def packed_in(network):
-    found = [getattr(module, "packed", None) for module in network.model.modules()]
-    return [each for each in found if each] + network.output._packed
+    packed = [getattr(module, "packed", None) for module in network.model.modules()]
+    return list(filter(None, packed)) + network.output._packed
 
 
 def test_both_workers_read_one_packed_copy_and_a_large_model_gets_none(monkeypatch):

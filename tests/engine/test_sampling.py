@@ -29,8 +29,8 @@ HOSTILE = {
 
 def written(backbone, requests, decoding=None, precision="float32"):
     network = Engine(backbone, precision=precision).networks[0]
-    found = dict(continuations(backbone, network, requests, decoding or Decoding()))
-    return [found[index] for index in range(len(requests))]
+    written = dict(continuations(backbone, network, requests, decoding or Decoding()))
+    return [written[index] for index in range(len(requests))]
 
 
 def backbone_of(kind="gpt2", **changes):
@@ -67,7 +67,7 @@ def test_draws_follow_the_float64_softmax(hostile, decoding):
 
     assert not counts[expected == 0].any()
     bins = np.where(expected >= 5, np.arange(400), 400)[expected > 0]
-    pooled = [np.bincount(bins, each[expected > 0])[np.unique(bins)] for each in (counts, expected)]
+    pooled = [np.bincount(bins, row[expected > 0])[np.unique(bins)] for row in (counts, expected)]
     assert chisquare(*pooled).pvalue > 0.01
 
 

@@ -82,8 +82,8 @@ def test_a_task_that_runs_again_has_only_the_new_runs_caveats(tiny_model):
 
 def test_a_back_end_that_steers_its_model_is_refused(tiny_model, tmp_path):
     class Steered(HFLM):
-        def _model_call(self, *given):
-            return 2 * super()._model_call(*given)
+        def _model_call(self, *args):
+            return 2 * super()._model_call(*args)
 
     with pytest.raises(AigtError, match="Steered runs its model in a way of its own"):
         evaluate(Steered(tiny_model, device="cpu"), ["mage_tb7"], use_cache=str(tmp_path / "db"))
