@@ -65,7 +65,7 @@ def test_the_openai_detector_calls_its_first_output_machine():
     name = "openai-community/roberta-base-openai-detector"
     expected = logits(name, tiny.TEXTS[1:3])
     out = evaluate.load("aigt/classifier").compute(predictions=tiny.TEXTS[1:3])
-    np.testing.assert_allclose(out["scores"], own[:, 0] - own[:, 1], atol=1e-3)
+    np.testing.assert_allclose(out["scores"], expected[:, 0] - expected[:, 1], atol=1e-3)
     assert len(out["provenance"]["detectors"]["classifier"]["revision"]) == 40
 
 

@@ -142,7 +142,7 @@ def test_auto_is_float32_without_hardware_for_anything_else(backbone, monkeypatc
 
 
 @pytest.mark.parametrize(("noise", "chosen"), [(0, "bfloat16"), (0.1, "float32")])
-def test_auto_takes_a_fast_type_only_if_scores_hold(backbone, monkeypatch, noise, chosen):
+def test_auto_takes_half_precision_only_if_scores_hold(backbone, monkeypatch, noise, chosen):
     monkeypatch.setattr(precision, "fast_types", lambda device: [torch.bfloat16])
     exact = precision.probe_scores(backbone, Network(backbone, torch.float32))
     moved = exact + noise * exact.std(0)

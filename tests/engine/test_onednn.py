@@ -53,8 +53,8 @@ def test_a_baseline_s_model_uses_it_and_can_still_be_trained(tiny_model):
     model = Checkpoint(str(tiny_model), "model").load(AutoModelForCausalLM, torch.device("cpu"))
     plain, ids = AutoModelForCausalLM.from_pretrained(tiny_model), torch.tensor([[1, 2, 3]])
     assert products_in(lambda: model(ids)) == {"mkldnn::_linear_pointwise"}
-    for network in model, plain:
-        network(ids, labels=ids).loss.backward()
+    for trained in model, plain:
+        trained(ids, labels=ids).loss.backward()
     for actual, expected in zip(model.parameters(), plain.parameters(), strict=True):
         torch.testing.assert_close(actual.grad, expected.grad)
 
