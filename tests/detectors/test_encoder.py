@@ -22,6 +22,7 @@ from aigt_plugin.detectors import Resources, read_settings
 from aigt_plugin.detectors.fitting import prepare
 from aigt_plugin.detectors.heads import read_heads
 from aigt_plugin.detectors.trained import loop
+from aigt_plugin.detectors.trained.architecture import Architecture
 from aigt_plugin.detectors.trained.encoder import Encoder
 from aigt_plugin.detectors.trained.fine_tuning import FineTuner
 from aigt_plugin.errors import AigtError
@@ -68,6 +69,12 @@ def test_a_decoder_with_no_pad_token_learns_too(tiny_model):
     assert roc_auc_score(LABELS, scores(fitted(tiny_model, stage()))) == 1
 
 
+def test_an_encoder_decoder_whose_default_is_three_labels_learns_too(tmp_path):
+    sizes = {"encoder_ffn_dim": 16, "decoder_ffn_dim": 16, "decoder_attention_heads": 2}
+    start = tiny_baselines.encoder(tmp_path / "bart", "", "bart", decoder_layers=1, **sizes)
+    assert roc_auc_score(LABELS, scores(fitted(start, stage()))) == 1
+
+
 def test_the_rarer_class_weighs_as_much(folder):
     rows = Rows.of(["one and the same"] * 40, [1, 0, 0, 0, 0, 0, 0, 0] * 5)
     detector = fitted(folder, Stage(rows, rows.take([1]), 8), batch_size=40)
@@ -109,7 +116,8 @@ def test_of_two_that_want_it_at_once_one_trains(folder, monkeypatch):
     np.testing.assert_array_equal(scores(first), scores(second))
 
 
-def test_a_later_stage_goes_on_and_folds_keep_their_own_weights(folder):
+def test_a_later_stage_goes_on_and_folds_keep_their_own_weights(folder, monkeypatch):
+    networks = counting(monkeypatch, Architecture, "build")
     resources = Resources("never/loaded", device="cpu")
     first = fitted(folder, stage(), resources=resources)
     before = scores(first)
@@ -118,6 +126,7 @@ def test_a_later_stage_goes_on_and_folds_keep_their_own_weights(folder):
     assert len(second.provenance["fitted_on"]) == 2
     assert np.corrcoef(scores(second), before)[0, 1] > 0.9 and (scores(second) != before).all()
     np.testing.assert_array_equal(scores(first), before)
+    assert len(networks) == 1
 
 
 def test_training_leaves_the_global_random_state_alone(folder):

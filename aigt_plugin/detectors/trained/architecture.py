@@ -23,7 +23,8 @@ class Architecture:
     @classmethod
     def of(cls, config: Any, tokenizer: Any) -> Architecture:
         with TemporaryDirectory(prefix="aigt-") as folder:
-            config.save_pretrained(folder)
+            # The short form drops two labels as the default, which BART would then read as three.
+            config.to_json_file(Path(folder, "config.json"), use_diff=False)
             tokenizer.save_pretrained(folder)
             return cls.read(Path(folder))
 
@@ -37,7 +38,7 @@ class Architecture:
             (folder / name).write_bytes(content)
 
     def build(self, name: str, device: torch.device) -> tuple[Checkpoint, Any]:
-        """The tokenizer's holder and a network with random weights. `name` is for messages."""
+        """A checkpoint that messages call `name`, and its network with random weights."""
         with TemporaryDirectory(prefix="aigt-") as folder:
             self.write(Path(folder))
             checkpoint = Checkpoint(folder, "encoder")

@@ -125,6 +125,7 @@ class Encoder(StagedLearner, BatchedTextDetector):
             raise checkpoint.unfit("holds a PEFT adapter. Merge it into its base model first")
         if getattr(network.config, "pad_token_id", None) is None:
             network.config.pad_token_id = checkpoint.tokenizer.eos_token_id
+        network.config.architectures = [type(network).__name__]
         architecture = Architecture.of(network.config, checkpoint.tokenizer)
         self._adopt(self._pretrained_origin(), architecture, network.state_dict())
 
