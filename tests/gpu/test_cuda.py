@@ -1,16 +1,19 @@
-"""These need a CUDA device, and of the dependencies only torch and transformers."""
+"""These need a CUDA device."""
 
 import warnings
 
 import oracle
 import pytest
 import tiny
+import tiny_baselines
 import torch
 
+from aigt_plugin import Scorer
 from aigt_plugin.engine import HIDDEN, Backbone, Engine, precision
 from aigt_plugin.engine.network import Network
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.engine.reduction import reduce_batch
+from aigt_plugin.engine.statistics import statistic, statistic_named
 from aigt_plugin.store import Features
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -91,9 +94,6 @@ def test_the_store_returns_what_was_computed(tmp_path):
 
 
 def test_pawn_trains_on_the_gpu_and_repeats_itself():
-    pytest.importorskip("pydantic")
-    from aigt_plugin import Scorer
-
     backbone = on_gpu()
     texts = [f"{tiny.TEXTS[1 + index % 2]} {index}" for index in range(60)]
     labels = [index % 2 for index in range(60)]
@@ -101,3 +101,27 @@ def test_pawn_trains_on_the_gpu_and_repeats_itself():
     first, second = (scorer.score(tiny.TEXTS[1:3])["pawn"] for scorer in scorers)
     assert first == second and first[0] < first[1]
     assert next(scorers[0].collection.variants[0].detector.network.parameters()).is_cuda
+
+
+def test_an_encoder_trains_on_the_gpu_and_its_head_scores_alike_on_the_cpu(tmp_path):
+    model = tiny_baselines.encoder(tmp_path / "model", "ForMaskedLM", initializer_range=0.05)
+    recipe = {"model": model, "epochs": 3, "batch_size": 8, "learning_rate": 0.01}
+    scorer = Scorer(detectors="encoder", encoder=recipe).fit(*tiny_baselines.labelled(60))
+    scorer.save(tmp_path / "head")
+    texts, labels = tiny_baselines.labelled(24, seed=9)
+    scores = scorer.score(texts)["encoder"]
+    assert [score > 0 for score in scores] == labels
+    on_cpu = Scorer(detectors="encoder", head=tmp_path / "head", device="cpu")
+    assert on_cpu.score(texts)["encoder"] == pytest.approx(scores, abs=1e-3)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-4), ("float16", 0.05)])
+def test_a_users_statistic_gets_the_true_logits(dtype, tolerance):
+    @statistic()
+    def first_logit(p):
+        return p.logits[:, 0]
+
+    backbone, column = on_gpu(), statistic_named("first_logit", locals()).column(str)
+    ((_, record),) = Engine(backbone, precision=dtype).run(tiny.TEXTS[1:2], [column])
+    expected = tiny.model().double()(record.ids[None]).logits[0, :, 0].float()
+    torch.testing.assert_close(record.columns[column], expected, atol=tolerance, rtol=0)
