@@ -14,15 +14,31 @@ import re
 import site
 import sys
 import sysconfig
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import date, timedelta
+from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from functools import cached_property, partial
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import (
+    CodeType,
+    FunctionType,
+    LazyImportType,
+    MappingProxyType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
-_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, Enum, PurePath)
+_NUMBERS = (bool, int, float, complex, Decimal, Fraction)
+_PLAIN = (type(None), *_NUMBERS, str, bytes, range, slice, date, timedelta, Enum, PurePath)
+_DATA = (*_PLAIN, list, tuple, set, frozenset, dict, Namespace, SimpleNamespace)
+# A new key to the same service gives the same scores.
+_CREDENTIAL = re.compile(r"(^|_)(key|token|secret|password)$", re.IGNORECASE)
 _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _WEIGHTS_SAMPLED = 1024
 
@@ -30,8 +46,19 @@ _WEIGHTS_SAMPLED = 1024
 def code_digest(subject: Any) -> str:
     """Other processes get the same digest for the same code."""
     package = (getattr(subject, "__module__", None) or "").partition(".")[0]
-    description = repr(_Describer(package).describe(subject))
+    describer = _Describer(package)
+    description = repr([describer.describe(subject), list(describer.library_attributes())])
     return hashlib.sha256(description.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def names_in(function: FunctionType) -> set[str]:
+    """The global variables and the attributes that a function names."""
+    return {name for code in _nested(function.__code__) for name in code.co_names}
+
+
+def is_installed(path: str) -> bool:
+    """Whether a file is part of Python or of an installed library."""
+    return any(map(Path(path).is_relative_to, _LIBRARIES))
 
 
 class CodeVersion:
@@ -58,6 +85,21 @@ class _Describer:
     def __init__(self, package: str) -> None:
         self._package = package
         self._visited: dict[int, Any] = {}
+        self._library_objects: list[Any] = []
+        self._names_in_code: set[str] = set()
+
+    def library_attributes(self) -> Iterator[Any]:
+        """What configures the library objects that were met, such as `args.size` or a model's name.
+
+        That is their public strings, and whatever data the user's code reads from them.
+        """
+        for owner in self._library_objects:  # Grows, by nested namespaces.
+            for name, value in sorted(getattr(owner, "__dict__", {}).items()):
+                public_text = isinstance(value, str) and not name.startswith("_")
+                configures = public_text and not isinstance(owner, Namespace)
+                is_read = name in self._names_in_code and isinstance(value, _DATA)
+                if (configures or is_read) and not _CREDENTIAL.search(name):
+                    yield name, self.describe(value)
 
     def describe(self, value: Any) -> Any:
         if isinstance(value, _PLAIN):
@@ -74,7 +116,7 @@ class _Describer:
         match value:
             case list():
                 return self.describe(tuple(value))
-            case dict():
+            case dict() | MappingProxyType():
                 return self.describe(tuple(value.items()))
             case MethodType():
                 return self.describe((value.__func__, value.__self__))
@@ -96,27 +138,33 @@ class _Describer:
         if isinstance(value, type) or inspect.isroutine(value):
             return value.__qualname__, _release(getattr(value, "__module__", None))
         if self._is_users(type(value).__module__):
-            return self.describe((type(value), getattr(value, "__dict__", None)))
+            return self.describe((type(value), object.__getstate__(value)))
+        if _release(type(value).__module__)[0] == "pandas" and hasattr(value, "to_csv"):
+            return hashlib.sha256(value.to_csv().encode(errors="backslashreplace")).hexdigest()
         # A library's object is full of sockets and clocks, which differ in every process.
+        self._library_objects.append(value)
         return self.describe(type(value)), list(_weights(value))
 
     def _function(self, function: FunctionType) -> Any:
         codes = list(_nested(function.__code__))
-        names = {name for code in codes for name in code.co_names}
+        names = names_in(function)
+        self._names_in_code |= names
         loaded = _arguments(codes, "LOAD_GLOBAL", "LOAD_NAME")
         statements = list(_assignments(function.__code__.co_filename, loaded))
         nodes = (node for statement in statements for node in ast.walk(statement))
         loaded |= {node.id for node in nodes if isinstance(node, ast.Name)}
-        used = [function.__globals__.get(name) for name in sorted(loaded)]
+        used = [_global(function.__globals__, name) for name in sorted(loaded)]
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # The variable has no value yet.
                 used.append(cell.cell_contents)
-        imported = sorted(_arguments(codes, "IMPORT_NAME"))
-        used += [importlib.import_module(name) for name in imported if self._is_users(name)]
+        for level, members, name in _imports(codes):
+            if level or self._is_users(name):
+                with suppress(ImportError):
+                    used.append(__import__(name, function.__globals__, None, members, level))
         for module in used:  # Grows, by a package's modules among others.
             if isinstance(module, ModuleType) and self._is_users(module.__name__):
-                members = (vars(module)[name] for name in sorted(names & vars(module).keys()))
-                used += [new for new in members if not any(new is old for old in used)]
+                named = (_global(vars(module), k) for k in sorted(names & vars(module).keys()))
+                used += [new for new in named if not any(new is old for old in used)]
         return (
             [(code.co_code, code.co_names, self.describe(_constants(code))) for code in codes],
             [ast.unparse(statement) for statement in statements],
@@ -137,7 +185,7 @@ class _Describer:
         if spec is None:
             return True
         place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-        return not any(map(Path(place).is_relative_to, _LIBRARIES))
+        return not is_installed(place)
 
 
 def _is_users_member(name: str) -> bool:
@@ -165,6 +213,23 @@ def _constants(code: CodeType) -> tuple[Any, ...]:
 def _arguments(codes: list[CodeType], *operations: str) -> set[str]:
     instructions = (step for code in codes for step in dis.get_instructions(code))
     return {step.argval for step in instructions if step.opname in operations}
+
+
+def _imports(codes: list[CodeType]) -> Iterator[tuple[int, tuple[str, ...], str]]:
+    """The level, the members and the module of each import statement."""
+    for code in codes:
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+            if step.opname == "IMPORT_NAME":
+                yield level.argval, members.argval or (), step.argval
+
+
+def _global(namespace: dict[str, Any], name: str) -> Any:
+    """A module's variable, which is the same before and after a lazy import of it has happened."""
+    if isinstance(namespace.get(name), LazyImportType):
+        with suppress(ImportError):
+            return namespace[name].resolve()
+    return namespace.get(name)
 
 
 def _assignments(file: str, names: set[str]) -> Iterator[ast.stmt]:
