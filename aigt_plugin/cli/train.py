@@ -83,7 +83,7 @@ def train(
         if "kept_epoch" in log:
             epoch = f" (epoch {log['kept_epoch']} of {log['epochs']} kept)"
         print(
-            f"Wrote {head.folder}: a {config.detector} head{backbone}, trained on "
+            f"Wrote {head.folder}: the {config.detector} head{backbone}, trained on "
             f"{last['train']['human']:,} human and {last['train']['machine']:,} machine "
             f"texts{epoch}."
         )

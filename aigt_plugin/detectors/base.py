@@ -2,6 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, cast
@@ -12,7 +13,7 @@ from aigt_plugin.detectors.heads import Head, TrainingRecord
 from aigt_plugin.detectors.resources import Resources
 from aigt_plugin.detectors.training_data import Labelled, Stage
 from aigt_plugin.engine import STATES, TokenStats
-from aigt_plugin.engine.statistics import Statistic, statistic_named
+from aigt_plugin.engine.statistics import Statistic, defined_beside, statistic_named
 from aigt_plugin.errors import AigtError
 from aigt_plugin.schema import Schema
 from aigt_plugin.settings import Settings
@@ -71,6 +72,9 @@ class Detector(ABC):
     config_is_for_training: ClassVar[bool] = False
     """Whether only training reads them, so that a head need not restore them."""
 
+    settings_read: ClassVar[tuple[str, ...]] = ()
+    """The run-wide settings that it reads for itself, and so follows through a sweep."""
+
     learns = False
     """Whether `fit` reads training rows, when there are some."""
     must_be_trained = False
@@ -119,6 +123,7 @@ class Detector(ABC):
     def parameter_paths(cls) -> list[str]:
         """The settings of its statistics, then its own parameters. Any of them can be swept."""
         paths = [statistic.setting for statistic in cls.statistics().values() if statistic.setting]
+        paths += cls.settings_read
         if cls.config_class is not None:
             paths += [f"{cls.section()}.{name}" for name in cls.config_class.model_fields]
         return list(dict.fromkeys(paths))
@@ -131,13 +136,18 @@ class Detector(ABC):
     def fit(self, stages: Sequence[Stage]) -> None:  # noqa: B027
         """Get ready to score. `stages` is empty when there is nothing to learn from."""
 
+    @classmethod
+    def require_savable(cls) -> None:
+        if cls.save is Detector.save or cls.load is Detector.load:
+            raise AigtError(f"{cls.name} has no head: its class needs the methods save and load.")
+
     def save(self, folder: Path) -> None:
         """Write what `fit` has learnt into `folder`, which is empty."""
-        raise AigtError(f"{self.name} cannot be saved: its class needs the methods save and load.")
+        self.require_savable()
 
     def load(self, folder: Path) -> None:
         """Get ready to score from the files that `save` wrote."""
-        raise AigtError(f"{self.name} takes no head: its class needs the methods save and load.")
+        self.require_savable()
 
     def untrained(self, stages: Sequence[Stage]) -> Sequence[Stage]:
         """The stages whose rows `fit` will read: none that it has a stored result for."""
@@ -161,6 +171,12 @@ class Detector(ABC):
         return any(np.isin(self.seen_texts, version.contents).any() for version in versions)
 
 
+def checked_needs(needs: Any) -> tuple[str, ...]:
+    if isinstance(needs, str) or not needs or not all(isinstance(name, str) for name in needs):
+        raise AigtError(f'needs is a list of statistics, such as ["log_prob"] (got {needs!r}).')
+    return tuple(needs)
+
+
 class TokenDetector(Detector):
     """A detector that reads the backbone's record of a text, which all such detectors share."""
 
@@ -169,22 +185,30 @@ class TokenDetector(Detector):
     weighs_tokens = False
     """Whether `score_tokens` gives weights, which average 1, and not evidence."""
     legend: ClassVar[Legend | None] = None
+    local_statistics: ClassVar[dict[str, Any]] = {}
+    """By name, the statistics that were defined in the same call of a function as it was."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.local_statistics = cls.local_statistics | defined_beside(cls.implementation())
 
     @classmethod
     def statistics(cls) -> dict[str, Statistic]:
-        return cls._statistics_among(getattr(cls, "needs", ()))
+        return cls._statistics_among(checked_needs(cls.needs)) if hasattr(cls, "needs") else {}
 
     @classmethod
     def _statistics_among(cls, needs: Sequence[str]) -> dict[str, Statistic]:
         module = getattr(sys.modules.get(cls.__module__), "__dict__", {})
         namespace = getattr(cls.implementation(), "__globals__", module)
+        namespace = ChainMap(cls.local_statistics, namespace)
         return {name: statistic_named(name, namespace) for name in needs if name not in STATES}
 
     @property
     def columns(self) -> frozenset[str]:
-        statistics = self._statistics_among(self.needs).values()
+        needs = checked_needs(getattr(self, "needs", None))
+        statistics = self._statistics_among(needs).values()
         columns = [statistic.column(self.settings.value_of) for statistic in statistics]
-        return frozenset(columns).union(name for name in self.needs if name in STATES)
+        return frozenset(columns).union(name for name in needs if name in STATES)
 
     @property
     def features(self) -> Features:

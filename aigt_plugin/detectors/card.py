@@ -12,9 +12,9 @@ library_name: aigt-plugin
 tags: [ai-generated-text-detection, {{ head.detector }}]
 ---
 {% if head.identity %}
-# A `{{ head.detector }}` head for {{ head.backbone | text }}
+# `{{ head.detector }}` head for {{ head.backbone | text }}
 {% else %}
-# A `{{ head.detector }}` head
+# `{{ head.detector }}` head
 {% endif %}
 
 Use it as the `head` setting of aigt-plugin. Its scores, and any threshold on them, suit only text

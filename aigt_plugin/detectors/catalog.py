@@ -1,5 +1,6 @@
 """Finds the detector that a user names: ours, an entry point, a file, a module or an object."""
 
+import ast
 import hashlib
 import importlib.util
 import inspect
@@ -8,11 +9,13 @@ import re
 import sys
 import traceback
 from functools import cache
+from importlib.machinery import PathFinder
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from aigt_plugin.code_version import is_installed
 from aigt_plugin.detectors.base import Detector
 from aigt_plugin.detectors.scores_file import ScoresFile
 from aigt_plugin.errors import AigtError
@@ -137,6 +140,7 @@ def _load_file(place: str) -> ModuleType:
         assert spec is not None
         if str(path.parent) not in sys.path:  # It may import the files beside it.
             sys.path.append(str(path.parent))
+        _refuse_others_modules(path, set())
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
             # Cached bytecode would miss an edit within the same second.
@@ -145,6 +149,28 @@ def _load_file(place: str) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+def _refuse_others_modules(path: Path, checked: set[Path]) -> None:
+    """Python has one module of each name, so two folders' `helpers.py` would both be the first."""
+    checked.add(path)
+    for node in ast.walk(ast.parse(path.read_bytes(), path)):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        if isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names = [node.module]
+        for name in (dotted.partition(".")[0] for dotted in names):
+            beside = PathFinder.find_spec(name, [str(path.parent)])
+            if beside is None or beside.origin is None:
+                continue
+            used = getattr(importlib.util.find_spec(name), "origin", None) or beside.origin
+            if Path(used).is_file() and not is_installed(used):
+                if not Path(used).samefile(beside.origin):
+                    raise AigtError(
+                        f"{path} imports {name}, and would get {used} in place of the one beside "
+                        "it. Rename one of the two."
+                    )
+                if (file := path.with_name(f"{name}.py")).is_file() and file not in checked:
+                    _refuse_others_modules(file, checked)
 
 
 def _is_detector(value: Any) -> bool:

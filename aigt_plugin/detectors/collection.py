@@ -15,6 +15,7 @@ from aigt_plugin.detectors.base import (
     TokenDetector,
     Unavailable,
 )
+from aigt_plugin.detectors.catalog import BUILT_IN
 from aigt_plugin.detectors.ensemble import ensemble
 from aigt_plugin.detectors.fitting import prepare, with_head
 from aigt_plugin.detectors.resources import Resources
@@ -134,6 +135,8 @@ class DetectorCollection:
     ) -> Scores:
         """As `score`, for a task's rows."""
         by_text = [variant for variant in variants if not isinstance(variant.detector, RowDetector)]
+        if context is not None and len(by_text) < len(variants):
+            raise AigtError("A file of scores cannot score a text after a given context.")
         scores = self.score(rows.texts, by_text, context)
         machine = {
             variant.label: variant.sign * variant.detector.score(rows)
@@ -199,10 +202,9 @@ class DetectorCollection:
                 if context is not None:
                     raise AigtError(f"{variant.label} cannot score a text after a given context.")
                 shortened = self._shortened(texts, variant.length)
-                published, counts, cut = variant.detector.score(shortened)
-                scores.machine[variant.label][:] = variant.sign * _one_each(
-                    variant, published, len(texts)
-                )
+                answer = variant.detector.score(shortened)
+                published, counts, cut = _three_arrays(variant, answer, len(texts))
+                scores.machine[variant.label][:] = variant.sign * published
                 np.maximum(scores.n_tokens, counts, out=scores.n_tokens)
                 scores.cut[cut] = True
 
@@ -241,6 +243,8 @@ class DetectorCollection:
         for variant, columns in needs.items():
             if isinstance(variant.detector, TokenDetector):
                 records = [record.only(columns) for record in chunk.values()]
+                if variant.detector.name not in BUILT_IN:
+                    records = [record.copy() for record in records]
                 if variant.length is not None:
                     records = [record.window(0, variant.length) for record in records]
                 shortened = self._shortened(picked(texts, indices), variant.length)
@@ -258,6 +262,22 @@ class DetectorCollection:
 
 def columns_of(variants: Sequence[Variant]) -> frozenset[str]:
     return frozenset().union(*(variant.detector.columns for variant in variants))
+
+
+def _three_arrays(
+    variant: Variant, answer: Any, texts: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What a `TextDetector` gave, in the types that are meant: integers would index, not mask."""
+    if not isinstance(answer, tuple | list) or len(answer) != 3 or not np.ndim(answer[0]):
+        raise AigtError(
+            f"The method score of {variant.label} must give three arrays: the scores, the counts "
+            f"of tokens, and whether each text was cut. It gave {answer!r:.80}."
+        )
+    scores, counts, cut = answer
+    if not {np.shape(counts), np.shape(cut)} <= {(), (texts,)}:
+        raise AigtError(f"{variant.label} must give a count of tokens, and a cut, for each text.")
+    cut = np.broadcast_to(np.asarray(cut, bool), texts)
+    return _one_each(variant, scores, texts), np.asarray(counts, np.int64), cut
 
 
 def _one_each(variant: Variant, scores: Any, texts: int) -> np.ndarray:

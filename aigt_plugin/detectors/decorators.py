@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal, get_type_hints
 import numpy as np
 from pydantic import PydanticUserError, create_model
 
-from aigt_plugin.code_version import CodeVersion
-from aigt_plugin.detectors.base import Detector, TokenDetector
+from aigt_plugin.code_version import CodeVersion, names_in
+from aigt_plugin.detectors.base import Detector, TokenDetector, checked_needs
 from aigt_plugin.detectors.batched import NO_SCORE, BatchedTextDetector, TextScore, TextScores
 from aigt_plugin.engine import TokenStats
 from aigt_plugin.errors import AigtError
@@ -35,9 +35,7 @@ def detector(
     other arguments are the detector's parameters. `threshold` is the natural one. `by_token` takes
     the same arguments, and gives a value for each token.
     """
-    if isinstance(needs, str) or not needs or not all(isinstance(name, str) for name in needs):
-        raise AigtError(f'needs is a list of statistics, such as ["log_prob"] (got {needs!r}).')
-    members = {"needs": tuple(needs), "stepped": stepped}
+    members = {"needs": checked_needs(needs), "stepped": stepped}
     if by_token is not None:
         members["by_token"] = staticmethod(by_token)
     return lambda function: _subclass(_Formula, function, machine_is, threshold, members)
@@ -68,7 +66,7 @@ class _FromFunction(Detector):
 
     @classmethod
     def implementation(cls) -> Any:
-        return cls.function
+        return getattr(cls, "function", cls)
 
     def call(self, function: Function, subject: Any) -> Any:
         parameters = dict(self.config) if self.config_class and not self.config_name else {}
@@ -143,6 +141,7 @@ def _subclass(
     if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
         raise AigtError(f"A detector is made from a plain function, not from {function!r:.80}.")
     settings_argument, config_class = _signature(function)
+    reads_temperature = settings_argument is not None and "temperature" in names_in(function)
     return type(base)(
         function.__name__,
         (base,),
@@ -153,6 +152,7 @@ def _subclass(
             "natural_threshold": threshold,
             "function": staticmethod(function),
             "settings_argument": settings_argument,
+            "settings_read": ("temperature",) if reads_temperature else (),
             "config_class": config_class,
             "__doc__": function.__doc__,
             "__module__": function.__module__,

@@ -19,6 +19,7 @@ def save_heads(
     for label, detector in collection.detectors.items():
         if record := detector.training_record:
             record = record.model_copy(update={"licence": licence})
+            detector.require_savable()
             writers.append((label, partial(write_head, detector.save, record)))
         writers += [(label, head.copy_to) for head in detector.given_heads]
     if not writers:

@@ -62,6 +62,13 @@ class ScoresFile(RowDetector):
                 f"{exported_ids(rows)[missing[0]]!r}. Run `aigt export` with this run's limit, "
                 "seed and settings, and leave the score empty for a text that has none."
             )
+        contents = self.resources.shared(("texts of scores file", self.path), dict[str, int])
+        for key, content in zip(keys, rows.contents.tolist(), strict=True):
+            if contents.setdefault(key, content) != content:
+                raise AigtError(
+                    f"{self.path} has one score for the id {key!r}, which names two different "
+                    "texts in this run. Export and run these tasks one at a time."
+                )
         return np.array([self._scores[key] for key in keys], np.float64)
 
     def _keys(self, rows: Any) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from aigt_plugin.detectors.base import TokenDetector
+from aigt_plugin.errors import AigtError
 from aigt_plugin.normalize import normalize
 
 
@@ -29,6 +30,11 @@ def token_scores(detector: TokenDetector, texts: Sequence[str]) -> list[TokenSco
     for index, record in detector.records(texts):
         if (values := detector.score_tokens(record)) is None:
             return None
+        if len(values) != len(record):
+            raise AigtError(
+                f"{detector.name} must give a value for each token but the first. "
+                f"For {len(record)} such tokens it gave {len(values)}."
+            )
         offsets = backbone.offsets(texts[index])[1 : len(record.ids)]
         scores[index] = TokenScores(texts[index], offsets, record.ids[1:].tolist(), list(values))
     return scores

@@ -27,6 +27,8 @@ class Packed:
     """The other detectors and their statistics, which may have been defined in a notebook."""
     learnt: dict[str, bytes]
     """By label, the attributes of each detector that has been trained."""
+    heads: dict[str, str]
+    """By source, the digest of each head that the settings name."""
 
 
 def pack(collection: DetectorCollection) -> Packed:
@@ -47,7 +49,12 @@ def pack(collection: DetectorCollection) -> Packed:
         if detector.training_record:
             _Pickler(file := io.BytesIO()).dump(vars(detector))
             learnt[label] = file.getvalue()
-    return Packed(written, files, cloudpickle.dumps(code), learnt)
+    return Packed(written, files, cloudpickle.dumps(code), learnt, _head_digests(collection))
+
+
+def _head_digests(collection: DetectorCollection) -> dict[str, str]:
+    heads = (head for detector in collection.detectors.values() for head in detector.given_heads)
+    return {head.source: head.config.weights_sha256 for head in heads}
 
 
 def unpack(packed: Packed, resources: Resources) -> DetectorCollection:
@@ -65,6 +72,8 @@ def unpack(packed: Packed, resources: Resources) -> DetectorCollection:
     if "detectors" in written:
         written["detectors"] = [kinds.get(name, name) for name in written["detectors"]]
     collection = DetectorCollection(read_settings(written), resources)
+    for source, _ in packed.heads.items() - _head_digests(collection).items():
+        raise AigtError(f"The head {source} has changed since it was loaded. Make a new Scorer.")
     for label, attributes in packed.learnt.items():
         detector = collection.detectors[label]
         unpickler = pickle.Unpickler(io.BytesIO(attributes))

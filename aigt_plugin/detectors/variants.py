@@ -93,7 +93,7 @@ def _heads_for(source: str, specs: Sequence[VariantSpec]) -> list[Head]:
     if not any(head.config.detector == kind.name for head in heads for kind in learners):
         saved = " and ".join(dict.fromkeys(head.config.detector for head in heads))
         wanted = " or ".join(kind.name for kind in learners or kinds)
-        raise AigtError(f"{source} is a {saved} head, not a {wanted} one. Name its detector too.")
+        raise AigtError(f"{source} is a head for {saved}, not for {wanted}. Name its detector too.")
     return heads
 
 

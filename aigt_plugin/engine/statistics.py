@@ -1,5 +1,7 @@
 """Every number that is taken from a next-token distribution, each defined once."""
 
+import inspect
+from annotationlib import Format
 from ast import literal_eval
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -141,15 +143,39 @@ def statistic[F: Callable[..., Tensor]](
         elif name in (*STATISTICS, *STATES) or hasattr(TokenStats, name) or name in _RECORD_FIELDS:
             raise AigtError(f"{name} is the name of a built-in statistic. Rename yours.")
         else:
+            _require_arguments(compute, ["p", *["q"] * pair, *["value"] * bool(setting)])
             register(Statistic(compute, setting, pair, stepped=True))
         return compute
 
     return decorate
 
 
+def _require_arguments(compute: Callable[..., Tensor], names: list[str]) -> None:
+    try:
+        inspect.signature(compute, annotation_format=Format.FORWARDREF).bind(*names)
+    except TypeError:
+        raise AigtError(
+            f"The statistic {compute.__name__} must take ({', '.join(names)}). pair=True adds q, "
+            "and setting= adds that setting's value."
+        ) from None
+
+
 def register(statistic: Statistic) -> None:
     if statistic.name not in STATISTICS:
         _USER_STATISTICS[statistic.compute] = statistic
+
+
+def defined_beside(detector: Any) -> dict[str, Callable[..., Tensor]]:
+    """The newest statistics of the function that is defining `detector`, if one is.
+
+    Each call of that function makes others of the same names.
+    """
+
+    def scope(subject: Any) -> tuple[str, str]:
+        return subject.__module__, subject.__qualname__.rpartition("<locals>")[0]
+
+    place = scope(detector)
+    return {f.__name__: f for f in _USER_STATISTICS if place[1] and scope(f) == place}
 
 
 def statistic_named(name: str, namespace: Mapping[str, Any]) -> Statistic:

@@ -43,6 +43,11 @@ class TokenStats:
         bare = {c.partition("@")[0].partition("#")[0]: self.columns[c] for c in columns}
         return replace(self, columns=bare)
 
+    def copy(self) -> TokenStats:
+        """A record that can be changed in place without harm to other detectors."""
+        columns = {name: values.clone() for name, values in self.columns.items()}
+        return replace(self, ids=self.ids.clone(), columns=columns)
+
     def window(self, start: int, stop: int | None = None) -> TokenStats:
         """Tokens `start` to `stop`, with the statistics that they had in their full context."""
         columns = {name: values[start:stop] for name, values in self.columns.items()}

@@ -21,6 +21,7 @@ from aigt_plugin.detectors.configuration import from_folder, read_settings
 from aigt_plugin.errors import AigtError
 from aigt_plugin.harness import patches, table
 from aigt_plugin.harness.markers import REQUEST_TYPE, SOURCE_KEY
+from aigt_plugin.harness.repeated_keys import refuse_repeated_keys
 from aigt_plugin.locations import bundled
 from aigt_plugin.measures import MEASURES
 from aigt_plugin.protocol.outcome import Outcome
@@ -63,8 +64,10 @@ class DetectionTask(ConfigurableTask):
         if source.is_file() and source.resolve().is_relative_to(bundled("tasks").resolve()):
             overridden = declaration.get("settings")
             declaration = _as_bundled(declaration, source)
-        elif source.is_file() and not _states_published(source):
-            declaration.pop("published", None)
+        elif source.is_file():
+            refuse_repeated_keys(source)
+            if not _states_published(source):
+                declaration.pop("published", None)
         spec = TaskSpec.parse(declaration, origin)
         base = source.parent if source.is_file() else None
         settings = _settings(
@@ -76,7 +79,7 @@ class DetectionTask(ConfigurableTask):
         )
         spec = spec.reporting(settings.measures, settings.slices)
         self.job = Job(config["task"], spec, settings, base)
-        _refuse_misplaced_settings(metadata)
+        _refuse_misplaced_settings(metadata, settings)
         self.job.check()
 
     @property
@@ -206,6 +209,6 @@ def _states_published(source: Path) -> bool:
     return "published" in load_yaml(source, resolve_func=False, recursive=False)
 
 
-def _refuse_misplaced_settings(metadata: dict[str, Any]) -> None:
-    for name in metadata.keys() & type(read_settings()).model_fields.keys():
+def _refuse_misplaced_settings(metadata: dict[str, Any], settings: Settings) -> None:
+    for name in metadata.keys() & type(settings).model_fields.keys():
         raise AigtError(f'Settings go under "aigt": --metadata \'{{"aigt": {{"{name}": ...}}}}\'')

@@ -17,13 +17,13 @@ def export(jobs: Sequence[Job], resources: Resources, file: BinaryIO) -> int:
     library, written = Library(), dict[str, int]()
     for job in jobs:
         for rows in _scored_rows(job, resources, library):
-            ids = exported_ids(rows)
+            ids, as_read = exported_ids(rows), rows.normalized if job.settings.normalize else rows
             # Written pairs alternate between the classes, which would give the labels away.
             order = rows.contents.argsort() if "pairs" in rows.provenance else range(len(rows))
             for row in map(int, order):
-                key, content = ids[row], int(rows.contents[row])
+                key, content = ids[row], int(as_read.contents[row])
                 if key not in written:
-                    file.write(json.dumps({"id": key, "text": rows.texts[row]}).encode() + b"\n")
+                    file.write(json.dumps({"id": key, "text": as_read.texts[row]}).encode() + b"\n")
                 if written.setdefault(key, content) != content:
                     raise AigtError(
                         f"The id {key!r} has another text in {job.name} than in an earlier task. "
@@ -38,5 +38,5 @@ def _scored_rows(job: Job, resources: Resources, library: Library) -> Iterator[R
     """The test rows, and the validation rows on which a threshold would be fitted."""
     for fold in job.folds(resources, library, fit=needs_threshold(job.spec.report), learn=False):
         if len(fold.test):
-            for rows in (fold.test, *(stage.valid for stage in fold.stages[-1:])):
-                yield rows.normalized if job.settings.normalize else rows
+            yield fold.test
+            yield from (stage.valid for stage in fold.stages[-1:])

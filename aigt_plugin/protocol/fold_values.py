@@ -30,9 +30,9 @@ def refuse_other_spellings(rows: Rows, exclude: Values) -> None:
     """Refuse an exclusion that misses `rows` only because their file spells the value otherwise."""
     for facet, values in exclude.items():
         present = set(rows.facet(facet).cat.categories)
-        missed = {value.casefold(): value for value in values if value not in present}
+        excluded = {value.casefold(): value for value in values}
         for spelling in sorted(present.difference(values)):
-            if value := missed.get(spelling.casefold()):
+            if value := excluded.get(spelling.casefold()):
                 raise AigtError(
                     f"{rows.provenance['file']}: the task excludes the {facet} {value!r}, which "
                     f"this file spells {spelling!r}; list both, or give it one spelling"

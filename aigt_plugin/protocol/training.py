@@ -18,6 +18,9 @@ def require_learner(settings: Settings) -> None:
             "Only a detector that learns has a head to train, and the setting head is used "
             "frozen. To go on from a head, give it as init_head."
         )
+    for kind in settings.detector_classes:
+        if kind.learns:
+            kind.require_savable()
 
 
 def train(stages: Sequence[Stage], settings: Settings, resources: Resources) -> DetectorCollection:
