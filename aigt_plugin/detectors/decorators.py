@@ -1,13 +1,14 @@
 """The decorators that make a detector from one function."""
 
 import inspect
+import json
 import math
 from annotationlib import Format
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from typing import Any, ClassVar, Literal, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, get_type_hints
 
 import numpy as np
-from pydantic import PydanticUserError, create_model
+from pydantic import BeforeValidator, PydanticUserError, create_model
 
 from aigt_plugin.code_version import CodeVersion, names_in
 from aigt_plugin.detectors.base import Detector, TokenDetector, checked_needs
@@ -196,4 +197,17 @@ def _type_like(default: Any) -> Any:
     """The type of a parameter that has no annotation."""
     if type(default) in (bool, float, str, tuple, list, dict):
         return type(default)
-    return int | float if type(default) is int else int | float | bool | str | None
+    if type(default) is int:
+        return int | float
+    return Annotated[int | float | bool | str | None, BeforeValidator(_from_flag)]
+
+
+def _from_flag(value: Any) -> Any:
+    """A flag is always text, and with no type to go by, 5 would reach the function as "5"."""
+    try:
+        parsed = json.loads(f"[{value}]") if isinstance(value, str) else None
+    except ValueError:
+        return value
+    if not parsed or not all(isinstance(part, int | float) for part in parsed):
+        return value
+    return parsed[0] if len(parsed) == 1 else parsed

@@ -7,7 +7,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aigt_plugin.detectors.collection import DetectorCollection
-from aigt_plugin.detectors.heads import CONFIG, Head, read_heads, write_bundle, write_head
+from aigt_plugin.detectors.heads import (
+    CARD,
+    CONFIG,
+    STATE,
+    WEIGHTS,
+    Head,
+    read_heads,
+    write_bundle,
+    write_head,
+)
 from aigt_plugin.errors import AigtError
 
 
@@ -36,8 +45,23 @@ def save_heads(
             for name, (_, write) in zip(names, writers, strict=True):
                 write(staged / name)
             write_bundle(names, staged)
-        for path in sorted(staged.iterdir(), key=lambda path: path.name == CONFIG):
+        written = sorted(staged.iterdir(), key=lambda path: path.name == CONFIG)
+        outdated = _parts(folder) - {folder / path.name for path in written}
+        for path in written:
             if (folder / path.name).is_dir():
                 shutil.rmtree(folder / path.name)
             path.replace(folder / path.name)
+    for path in outdated:
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     return read_heads(folder)
+
+
+def _parts(folder: Path) -> set[Path]:
+    """What belongs to the head or bundle in `folder`, which may hold the user's files too."""
+    try:
+        heads = read_heads(folder)
+    except AigtError:
+        return set()
+    if subfolders := {head.folder for head in heads} - {folder}:
+        return subfolders
+    return {folder / CARD, *(folder / (STATE if head.config.files else WEIGHTS) for head in heads)}

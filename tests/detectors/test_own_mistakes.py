@@ -13,7 +13,8 @@ import tiny_baselines
 from documented import FILES
 from lm_eval.tasks import TaskManager
 
-from aigt_plugin import AigtError, Scorer, detector, statistic
+from aigt_plugin import AigtError, Scorer, detector, statistic, text_detector
+from aigt_plugin.cli.options import settings_from
 from aigt_plugin.detectors import TextDetector, TokenDetector
 from aigt_plugin.locations import bundled
 
@@ -178,3 +179,32 @@ def test_an_excluded_value_with_two_spellings_is_refused(aigt):
     fold = "files: {test: a.csv}\ntrain: {exclude: {domain: yelp}}\ntest: {where: {domain: yelp}}"
     Path("own.yaml").write_text(TASK % "own" + fold)
     assert "this file spells 'YELP'" in aigt("export", "own.yaml", "-o", "texts.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("flag", "expected"),
+    [
+        ("5", {"twice": [10]}),
+        ("5,0.5", {"twice@5": [10], "twice@0.5": [1]}),
+        ("a,b", {"twice": [6]}),
+    ],
+)
+def test_a_flag_gives_a_number_to_a_parameter_with_no_type(flag, expected):
+    @text_detector(machine_is="high")
+    def twice(texts, k=None):
+        return [len(2 * k) if isinstance(k, str) else 2 * k]
+
+    scorer = Scorer(detectors=[twice], **settings_from(["--twice.k", flag]))
+    assert scorer.score(["A text."]) == expected
+
+
+def test_overwriting_leaves_nothing_of_the_old_heads_and_all_else(tiny_model):
+    def saved(*detectors):
+        scorer = Scorer(tiny_model, detectors=detectors).fit(*tiny_baselines.labelled(40))
+        scorer.save("head", overwrite=True)
+        return {path.name for path in Path("head").iterdir()} - {"config.json"}
+
+    assert saved("lengths.py:Length", "gltr") == {"1-length", "2-gltr"}
+    Path("head/notes.txt").touch()
+    assert saved("lengths.py:Length") == {"README.md", "state", "notes.txt"}
+    assert saved("gltr", "lengths.py:Length") == {"1-gltr", "2-length", "notes.txt"}
