@@ -79,9 +79,8 @@ CALIBRATION_CORPORA = {
     "wikinews": 300,
     "wikinews_2020": 100,
 }
-# Each other corpus gives this share of its human groups, up to this many. A group gives two
-# windows, or up to the cap if the corpus has few groups.
-CALIBRATION_SHARE, CALIBRATION_GROUPS, CALIBRATION_GROUP_CAP = 0.12, 40, 6
+# Each other corpus gives this share of its human groups, up to this many.
+CALIBRATION_SHARE, CALIBRATION_GROUPS = 0.12, 40
 
 # The corpora that each selection fold leaves out.
 FOLDS = {
@@ -278,8 +277,7 @@ def _with_parts(table: pd.DataFrame) -> pd.DataFrame:
         else:
             groups = humans.group.unique()
             count = min(round(CALIBRATION_SHARE * len(groups)), CALIBRATION_GROUPS)
-            most = min(2 * CALIBRATION_GROUPS // max(count, 1), CALIBRATION_GROUP_CAP)
-            calibration += list(turn.index[humans.group.isin(groups[:count]) & (turn < most)])
+            calibration += list(turn.index[humans.group.isin(groups[:count]) & (turn < 2)])
     table.loc[calibration, "part"] = "calibration"
     reserved = table.group.isin(table.group[calibration]) | table.corpus.isin(CALIBRATION_CORPORA)
     return table[(table.part == "calibration") | ~reserved]
