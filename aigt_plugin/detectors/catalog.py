@@ -52,7 +52,7 @@ BUILT_IN = ONE_PASS | {
     "phd": "model_based.phd:Phd",
     "classifier": "model_based.classifier:Classifier",
     "encoder": "trained.encoder:Encoder",
-    "ngram": "trained.ngram:Ngram",
+    "ngram": "trained.ngram.detector:Ngram",
 }
 GROUPS = {"all": (*ONE_PASS, "pawn")}
 
