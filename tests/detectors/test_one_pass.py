@@ -70,7 +70,7 @@ def test_each_detector_equals_its_formula(backbone):
 def test_the_top_k_test_averages_over_long_runs_alone():
     rank = torch.tensor([1.0] * 30 + [51] + [2] * 29 + [900] + [50] * 31 + [1])
     mass = -torch.arange(len(rank)) / 100
-    columns = {"rank": rank, "log_top_mass@50": mass}
+    columns = {"rank": rank, "log_top_mass": mass}
     detector = one_pass.topk_test(read_settings(), None)
     whole = TokenStats(torch.zeros(len(rank)), columns)
     with_runs, without = detector.score([whole, whole.window(1, 91)], [])

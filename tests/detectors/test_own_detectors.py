@@ -81,7 +81,7 @@ def test_the_documented_calls_give_the_formulas_value(tiny_model):
 
 
 def test_a_module_or_the_object_names_it_too(tiny_model, project):
-    sys.path.append(str(project))
+    sys.path.insert(0, str(project))
     expected = pytest.approx(confident(tiny.TEXTS, 0.5), abs=1e-4)
     unregistered = runpy.run_path("mine.py")["confident"]
     for name in ("mine:confident", unregistered):
