@@ -48,7 +48,7 @@ def calibrate(
     )
     made.save(output)
     print(
-        f"Wrote {output}: {made.detector} on {made.backbone}, from {made.texts:,} texts. "
+        f"Wrote {output}: {made.scorer}, from {made.texts:,} texts. "
         f"A false-positive rate of {percent(fpr)} needs {texts_needed(fpr):,}.\n"
         f"Documents are read in windows of up to {made.window} tokens, a length that "
         f"{made.fewest:,} of the texts reach.\nWith that many, the true rate on such writing is "

@@ -26,7 +26,8 @@ def detect(
     detector: Annotated[
         str | None,
         typer.Option(
-            help="Where the calibration's detector is, if it is your own: mine.py:function."
+            help="With no --calibration: blend, ngram or pawn_plus. With one: where its detector "
+            "is, if it is your own, as mine.py:function."
         ),
     ] = None,
     fpr: Annotated[

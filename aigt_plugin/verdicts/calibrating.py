@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from aigt_plugin.corpora.rows import HUMAN, Rows, content_hash
-from aigt_plugin.detectors import Resources, detector_class
-from aigt_plugin.engine import Backbone
+from aigt_plugin.detectors import Resources, TokenDetector, detector_class
 from aigt_plugin.errors import AigtError
 from aigt_plugin.locations import DEFAULT_DETECTOR, DEFAULT_FPR, DEFAULT_MODEL
 from aigt_plugin.measures.conformal import texts_needed
@@ -18,6 +17,7 @@ from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
 from aigt_plugin.verdicts.inputs import Given, as_judged, documents_of
 from aigt_plugin.verdicts.likeness import OutOfDistributionFilter
 from aigt_plugin.verdicts.pipeline import Pipeline
+from aigt_plugin.verdicts.tokens import Tokenizer
 from aigt_plugin.verdicts.windows import (
     BATCH_CHARACTERS,
     FEWEST_TOKENS,
@@ -51,9 +51,8 @@ def calibrate(
     needed = texts_needed(checked_fpr(fpr))
     texts, as_given = _distinct(documents)
     _require(len(texts), needed, fpr, "distinct texts")
-    pipeline = Pipeline(
-        Resources(model, tokenizer, device=device), detector_class(detector), settings
-    )
+    kind, resources = detector_class(detector), Resources(model, tokenizer, device=device)
+    pipeline = Pipeline(resources, kind, settings, in_words=not issubclass(kind, TokenDetector))
     detector = pipeline.detector.name
     versions = list(as_given.union(texts))
     if pipeline.detector.has_seen(Rows.of(versions, [HUMAN] * len(versions))):
@@ -61,22 +60,22 @@ def calibrate(
             f"{detector} was trained on some of these texts. It scores those too low, so the "
             "calibration would flag other people too often. Use texts that it has not seen."
         )
-    backbone, most = pipeline.resources.backbone, min(pipeline.engine.max_tokens, LENGTHS[-1])
+    most = min(pipeline.max_tokens, LENGTHS[-1])
     if most <= FEWEST_TOKENS:
         raise AigtError(f"A verdict needs a max_tokens, and a context, above {FEWEST_TOKENS}.")
 
-    prefixes = {text: _prefix(text, backbone, most) for text in texts}
+    prefixes = {text: _prefix(text, pipeline.tokenizer, most) for text in texts}
     usable = {text: first for text, first in prefixes.items() if len(first.ids) > FEWEST_TOKENS}
     _require(len(usable), needed, fpr, f"texts of more than {FEWEST_TOKENS} tokens")
-    in_range = OutOfDistributionFilter.of(list(usable.values()), backbone)
+    in_range = OutOfDistributionFilter.of(list(usable.values()), pipeline.tokenizer)
     counts = np.array([len(first.ids) for first in usable.values() if in_range.holds(first)])
     enough = max(needed, len(counts) / 3, min(_SPARE * needed, 0.9 * len(counts)))
-    reached = [each for each in LENGTHS if (counts >= each).sum() >= enough]
+    reached = [length for length in LENGTHS if (counts >= length).sum() >= enough]
     window = max(reached, default=FEWEST_TOKENS)
 
     passages = []
     for batch in batches(usable, len, BATCH_CHARACTERS):
-        for text, windows in zip(batch, split(batch, backbone, window), strict=True):
+        for text, windows in zip(batch, split(batch, pipeline.tokenizer, window), strict=True):
             # Any window of a document may be judged, so any may be its reference.
             if judged := in_range.judged(windows):
                 passages.append(list(judged.values())[content_hash(text) % len(judged)])
@@ -87,11 +86,12 @@ def calibrate(
     scores = _scores(pipeline, passages, window, min(enough, len(passages)))
     _require(min(map(len, scores.values())), needed, fpr, f"texts that {detector} can score")
     return Calibration(
+        version=2 if pipeline.in_words else 1,
         fpr=fpr,
         description=description or "your own reference texts",
         texts=len(passages),
         detector=detector,
-        backbone=_anywhere(backbone.name),
+        backbone=None if pipeline.in_words else _anywhere(resources.backbone.name),
         settings=_stored_settings(pipeline),
         fingerprint=pipeline.fingerprint(),
         range=in_range,
@@ -113,20 +113,17 @@ def _distinct(documents: Given | Iterable[Given]) -> tuple[list[str], set[str]]:
     return list(texts), as_given
 
 
-def _require(found: int, needed: int, fpr: float, what: str) -> None:
-    if found < needed:
+def _require(count: int, needed: int, fpr: float, what: str) -> None:
+    if count < needed:
         raise AigtError(
             f"A false-positive rate of {percent(fpr)} needs at least {needed:,} {what}, and "
-            f"there are {found:,}. Add texts, or raise fpr."
+            f"there are {count:,}. Add texts, or raise fpr."
         )
 
 
-def _prefix(text: str, backbone: Backbone, most: int) -> Window:
-    ids, cut = backbone.encode([text], most)[0]
-    if cut:
-        text = backbone.spell(ids)
-        ids = backbone.encode([text], most)[0].ids
-    return Window(text, ids)
+def _prefix(text: str, tokenizer: Tokenizer, most: int) -> Window:
+    prefix = tokenizer.prefix(text, most)
+    return Window(prefix, tokenizer.tokenize([prefix])[0][:most])
 
 
 def _scores(
@@ -137,15 +134,15 @@ def _scores(
     The last length that has enough of them takes all the longer ones whole, endings included.
     They are sorted, so that no score can be traced to its writer.
     """
-    counts = np.array([len(each.ids) for each in passages])
-    steps = pairwise([0, *(each for each in LENGTHS if each <= window)])
+    counts = np.array([len(passage.ids) for passage in passages])
+    steps = pairwise([0, *(length for length in LENGTHS if length <= window)])
     members = {length: counts > below for below, length in steps if sum(counts > below) >= enough}
     members[window] = members.pop(max(members))
-    texts = [each.text for each in passages]
-    scored = pipeline.score(texts, list(members), progress=True).machine.values()
+    texts = [passage.text for passage in passages]
+    scored = pipeline.score_prefixes(texts, list(members))
     return {
-        length: tuple(np.sort(values[own & ~np.isnan(values)]).tolist())
-        for (length, own), values in zip(members.items(), scored, strict=True)
+        length: tuple(np.sort(values[mask & ~np.isnan(values)]).tolist())
+        for (length, mask), values in zip(members.items(), scored, strict=True)
     }
 
 
@@ -153,7 +150,7 @@ def _stored_settings(pipeline: Pipeline) -> dict[str, Any]:
     settings = pipeline.settings
     kept = settings.as_json(exclude_unset=True, exclude={"detectors", "store"})
     if settings.head:
-        kept["head"] = [_anywhere(each) for each in settings.head]
+        kept["head"] = [_anywhere(head) for head in settings.head]
     if settings.second_model:
         kept["second_model"] = _anywhere(settings.second_model)
     return kept

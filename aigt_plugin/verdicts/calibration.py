@@ -11,21 +11,23 @@ from pydantic import Field, FiniteFloat
 
 from aigt_plugin.errors import AigtError
 from aigt_plugin.files import atomic_write, require_writable
+from aigt_plugin.locations import DEFAULT_DETECTOR
 from aigt_plugin.measures.conformal import p_value, texts_needed
 from aigt_plugin.schema import Schema
 from aigt_plugin.verdicts.likeness import OutOfDistributionFilter
 from aigt_plugin.verdicts.pipeline import Fingerprint
 
 FORMAT = "aigt-calibration"
-FORMAT_VERSION = 1
-BUILT_IN = Path(__file__).parent / "builtin.json"
+FORMAT_VERSIONS = (1, 2)
+BUILT_IN = Path(__file__).parent / "builtin"
+"""A file for each detector that has a built-in calibration."""
 
 _LARGEST_FILE = 200_000_000
 
 
 class Calibration(Schema):
     format: Literal["aigt-calibration"] = "aigt-calibration"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     fpr: float = Field(gt=0, lt=1)
     margin: float = Field(default=1, ge=1)
     """Multiplies each p-value, where the texts to be judged may be unlike the references."""
@@ -33,7 +35,8 @@ class Calibration(Schema):
     """What the references were, in the words of whoever made it."""
     texts: int
     detector: str
-    backbone: str
+    backbone: str | None
+    """None, in version 2, where the detector reads no backbone and the tokens are words."""
     settings: dict[str, Any]
     fingerprint: Fingerprint
     range: OutOfDistributionFilter
@@ -41,19 +44,27 @@ class Calibration(Schema):
     """By a length in tokens, the machine scores of the references that come near it or pass it."""
 
     @classmethod
-    def load(cls, where: str | os.PathLike[str] = "builtin") -> Self:
-        path = BUILT_IN if where == "builtin" else Path(where).expanduser()
+    def load(
+        cls, where: str | os.PathLike[str] = "builtin", detector: str = DEFAULT_DETECTOR
+    ) -> Self:
+        """`detector` chooses among the built-in calibrations."""
+        path = _built_in(detector) if where == "builtin" else Path(where).expanduser()
         written = _read(path)
-        if written.get("version") != FORMAT_VERSION:
+        if written.get("version") not in FORMAT_VERSIONS:
             raise AigtError(
-                f"{path} has format version {written.get('version')}, and this release reads "
-                f"version {FORMAT_VERSION}. Upgrade aigt-plugin."
+                f"{path} has format version {written.get('version')}, and this release reads up to "
+                f"version {FORMAT_VERSIONS[-1]}. Upgrade aigt-plugin."
             )
         return cls.parse(written, str(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with atomic_write(Path(path).expanduser()) as file:
             file.write(self.model_dump_json().encode() + b"\n")
+
+    @property
+    def scorer(self) -> str:
+        """The detector, with its backbone if it has one."""
+        return f"{self.detector} on {self.backbone}" if self.backbone else self.detector
 
     @property
     def window(self) -> int:
@@ -75,9 +86,9 @@ class Calibration(Schema):
 
     def p_value(self, score: float, tokens: int) -> float:
         """The larger of the p-values at the next shorter length and the next longer one."""
-        shorter = max((each for each in self.scores if each <= tokens), default=min(self.scores))
-        longer = min((each for each in self.scores if each >= tokens), default=self.window)
-        larger = max(p_value(self._ascending[each], score) for each in (shorter, longer))
+        shorter = max((n for n in self.scores if n <= tokens), default=min(self.scores))
+        longer = min((n for n in self.scores if n >= tokens), default=self.window)
+        larger = max(p_value(self._ascending[length], score) for length in (shorter, longer))
         return min(self.margin * larger, 1.0)
 
     @cached_property
@@ -105,6 +116,16 @@ def require_replaceable(path: Path) -> None:
         except AigtError:
             raise AigtError(f"{path} exists and is no calibration. Choose another name.") from None
     require_writable(path.parent)
+
+
+def _built_in(detector: str) -> Path:
+    paths = {path.stem: path for path in sorted(BUILT_IN.glob("*.json"))}
+    if detector not in paths:
+        raise AigtError(
+            f"There is no built-in calibration for {detector}, only for {', '.join(paths)}. "
+            "Make one with `aigt calibrate`, and give it as the calibration."
+        )
+    return paths[detector]
 
 
 def _read(path: Path) -> dict[str, Any]:

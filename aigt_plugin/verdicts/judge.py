@@ -13,6 +13,7 @@ import numpy as np
 from aigt_plugin.detectors import Resources, detector_class, detector_names
 from aigt_plugin.documents import Document
 from aigt_plugin.errors import AigtError
+from aigt_plugin.locations import DEFAULT_DETECTOR, DEFAULT_MODEL
 from aigt_plugin.measures.conformal import combined
 from aigt_plugin.verdicts.calibration import Calibration, checked_fpr, percent
 from aigt_plugin.verdicts.inputs import Given, as_judged, documents_of
@@ -78,7 +79,7 @@ class _Reading:
 class Judge:
     """A calibration with the pipeline that it was made for, which it refuses to swap.
 
-    With `shade`, each passage also gets its tokens' values, for the page.
+    With `shade`, each passage also gets its tokens' values for the page, if there is a backbone.
     """
 
     def __init__(
@@ -93,18 +94,20 @@ class Judge:
         shade: bool = False,
         **settings: Any,
     ) -> None:
-        made = (
-            calibration if isinstance(calibration, Calibration) else Calibration.load(calibration)
-        )
+        kind = None if detector is None else detector_class(detector)
+        if isinstance(calibration, Calibration):
+            made = calibration
+        else:
+            made = Calibration.load(calibration, kind.name if kind else DEFAULT_DETECTOR)
         self.calibration, self.fpr = made, made.fpr if fpr is None else checked_fpr(fpr)
         made.require_enough(self.fpr)
         # A calibration only ever looks up an installed name. The user names any other code.
-        if detector is None and made.detector not in detector_names():
+        if kind is None and made.detector not in detector_names():
             raise AigtError(
                 f"The calibration was made for the detector {made.detector!r}, which is not "
                 "installed. Say where it is, as in --detector mine.py:function."
             )
-        kind = detector_class(made.detector if detector is None else detector)
+        kind = kind or detector_class(made.detector)
         if kind.name != made.detector:
             raise _made_for(f"the detector {made.detector}, not {kind.name}")
         then, now = (verdict_settings(kind, made.settings, more) for more in ({}, settings))
@@ -116,12 +119,13 @@ class Judge:
             if values_then[name] != values_now[name]:
                 raise _made_for(f"another value of the setting {name}")
 
-        resources = Resources(made.backbone if model is None else model, tokenizer, device=device)
-        self._pipeline = Pipeline(resources, kind, made.settings, settings)
+        model = (made.backbone or DEFAULT_MODEL) if model is None else model
+        resources, in_words = Resources(model, tokenizer, device=device), made.backbone is None
+        self._pipeline = Pipeline(resources, kind, made.settings, settings, in_words=in_words)
         spread = float(np.std(made.scores[min(made.scores)]))
         if other := made.fingerprint.difference(self._pipeline.fingerprint(), spread):
-            raise _made_for(f"{other} ({made.detector} on {made.backbone})")
-        self._shading = Shading(self._pipeline) if shade else None
+            raise _made_for(f"{other} ({made.scorer})")
+        self._shading = Shading(self._pipeline) if shade and not in_words else None
         self.layers = self._shading.layers if self._shading else {}
 
     @property
@@ -129,7 +133,7 @@ class Judge:
         """What every verdict rests on, in a sentence."""
         made = self.calibration
         return (
-            f"Scored by {made.detector} on {made.backbone}, against {made.texts:,} human texts "
+            f"Scored by {made.scorer}, against {made.texts:,} human texts "
             f"({made.fewest:,} at its longest length): "
             f"{made.description}. At most about {percent(self.fpr)} of human writing like "
             "that is flagged. Other kinds of writing may be flagged more often."
@@ -143,11 +147,11 @@ class Judge:
             yield from self._verdicts(batch)
 
     def _read(self, documents: list[Document]) -> Iterator[_Reading]:
-        made, backbone = self.calibration, self._pipeline.resources.backbone
+        made, tokenizer = self.calibration, self._pipeline.tokenizer
         plain = list(map(as_judged, documents))
-        found = iter(split([text for text, _ in plain if text], backbone, made.window))
+        cut_up = iter(split([text for text, _ in plain if text], tokenizer, made.window))
         for document, (text, hidden) in zip(documents, plain, strict=True):
-            windows = next(found) if text else []
+            windows = next(cut_up) if text else []
             short = scored_tokens(windows) < FEWEST_TOKENS
             judged = [] if short else list(made.range.judged(windows))
             abstention: Kind = "too_short" if short or judged else "out_of_range"
@@ -158,8 +162,7 @@ class Judge:
         pairs = [(each.windows[at], each.passages[at]) for each in batch for at in each.judged]
         texts = [window.text for window, _ in pairs]
         long = any(len(each.judged) > _WINDOWS_WORTH_A_BAR for each in batch)
-        scored = self._pipeline.score(texts, callback=self._shading, progress=long)
-        (scores,) = scored.machine.values()
+        scores = self._pipeline.score(texts, callback=self._shading, progress=long)
         for index, (window, passage) in enumerate(pairs):
             if not math.isnan(score := float(scores[index])):
                 passage.score = score

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from aigt_plugin.engine import Backbone
 from aigt_plugin.schema import Schema
+from aigt_plugin.verdicts.tokens import Tokenizer
 from aigt_plugin.verdicts.windows import LENGTHS, Window, scored_tokens
 
 # A token this widespread is a function word, and tells nothing of any one reference.
@@ -30,17 +30,15 @@ class OutOfDistributionFilter(Schema):
     limit: float
 
     @classmethod
-    def of(cls, references: Sequence[Window], backbone: Backbone) -> Self:
+    def of(cls, references: Sequence[Window], tokenizer: Tokenizer) -> Self:
         counts = Counter(token for window in references for token in set(window.ids))
         least = max(_COMMON_SHARE * len(references), _COMMON_COUNT)
         common = {
-            token
-            for token, count in counts.items()
-            if count >= least and backbone.tokenizer.decode([token]).strip().isalpha()
+            token for token, count in counts.items() if count >= least and tokenizer.is_word(token)
         }
         features = [_features(window, common) for window in references]
         medians: Any = np.median(features, axis=0).tolist()
-        likeness = np.array([_likeness(each, medians) for each in features])
+        likeness = np.array([_likeness(values, medians) for values in features])
         # A few stray files among the references must not widen the range to their own kind.
         lowest = np.quantile(likeness[likeness >= _STRAY * np.median(likeness)], _LIMIT_QUANTILE)
         return cls(
@@ -54,12 +52,12 @@ class OutOfDistributionFilter(Schema):
 
     def judged(self, windows: Sequence[Window]) -> dict[int, Window]:
         """By position, a document's windows that are in range: none, unless they are most of it."""
-        own = {
-            at: each
-            for at, each in enumerate(windows)
-            if len(each.ids) >= LENGTHS[0] and self.holds(each)
+        in_range = {
+            at: window
+            for at, window in enumerate(windows)
+            if len(window.ids) >= LENGTHS[0] and self.holds(window)
         }
-        return own if 2 * scored_tokens(own.values()) >= scored_tokens(windows) else {}
+        return in_range if 2 * scored_tokens(in_range.values()) >= scored_tokens(windows) else {}
 
     @cached_property
     def _common(self) -> frozenset[int]:

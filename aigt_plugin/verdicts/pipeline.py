@@ -4,20 +4,25 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from aigt_plugin.detectors import Detector, Resources, read_settings
 from aigt_plugin.detectors.catalog import is_built_in
-from aigt_plugin.detectors.collection import DetectorCollection, RecordCallback, Scores, Variant
+from aigt_plugin.detectors.collection import DetectorCollection, RecordCallback, Variant
 from aigt_plugin.engine import Engine
 from aigt_plugin.engine.identity import ANY_PRECISION, Identity
 from aigt_plugin.engine.probe import PASSAGES
 from aigt_plugin.errors import AigtError
 from aigt_plugin.schema import Schema
 from aigt_plugin.settings import TASK_SETTINGS, Settings
+from aigt_plugin.verdicts.tokens import BackboneTokenizer, Tokenizer, WordTokenizer
 
 _PROBES, _PROBE_TOKENS = 2, 32
 _LONG_PROBE_TOKENS = 200
 # Twice the drift that `auto` may have, in standard deviations of the reference scores.
 _PROBE_TOLERANCE = 0.1
+# A window of words must fit a detector that cuts texts at `max_tokens` parts of words.
+_WORDS_PER_TOKEN = 0.75
 
 
 class Fingerprint(Schema):
@@ -30,8 +35,8 @@ class Fingerprint(Schema):
     """The scores of fixed passages, which catch any change that the digests do not."""
 
     def difference(self, other: Fingerprint, spread: float) -> str | None:
-        made, found = self.backbone, other.backbone
-        if made and found and (part := made.difference(found, ANY_PRECISION)):
+        then, now = self.backbone, other.backbone
+        if then and now and (part := then.difference(now, ANY_PRECISION)):
             return f"a backbone that differs in its {part}"
         if self.heads != other.heads:
             return "another head"
@@ -57,10 +62,10 @@ def verdict_settings(kind: type[Detector], *layers: Mapping[str, Any]) -> Settin
 
 
 class Pipeline:
-    """It is given normalised text, whatever the detector."""
+    """It is given normalised text, whatever the detector. `in_words` loads no backbone to count."""
 
     def __init__(
-        self, resources: Resources, kind: type[Detector], *layers: Mapping[str, Any]
+        self, resources: Resources, kind: type[Detector], *layers: Mapping[str, Any], in_words: bool
     ) -> None:
         self.resources, self.settings = resources, verdict_settings(kind, *layers)
         with resources.working():
@@ -69,32 +74,55 @@ class Pipeline:
             if others:
                 raise AigtError("A verdict rests on one score: give one value of each setting.")
             self._collection.fit(())
+        self.in_words = in_words
+        self.tokenizer: Tokenizer = (
+            WordTokenizer() if in_words else BackboneTokenizer(resources.backbone)
+        )
 
     @property
     def engine(self) -> Engine:
         return self.resources.features(self.settings).engine
 
+    @property
+    def max_tokens(self) -> int:
+        """The most tokens of `tokenizer` that the detector reads."""
+        if self.in_words:
+            return int(_WORDS_PER_TOKEN * self.settings.max_tokens)
+        return self.engine.max_tokens
+
     def score(
+        self, texts: Sequence[str], callback: RecordCallback | None = None, progress: bool = False
+    ) -> np.ndarray:
+        return self._score(texts, [None], callback, progress)[0]
+
+    def score_prefixes(self, texts: Sequence[str], lengths: Sequence[int]) -> list[np.ndarray]:
+        """For each length, the scores of the texts' first tokens."""
+        if self.in_words:
+            prefix = self.tokenizer.prefix
+            return [self.score([prefix(text, length) for text in texts]) for length in lengths]
+        return self._score(texts, lengths, None, progress=True)
+
+    def _score(
         self,
         texts: Sequence[str],
-        lengths: Sequence[int | None] = (None,),
-        callback: RecordCallback | None = None,
-        progress: bool = False,
-    ) -> Scores:
-        """The scores of each length are under its `str`."""
+        lengths: Sequence[int | None],
+        callback: RecordCallback | None,
+        progress: bool,
+    ) -> list[np.ndarray]:
         variants = [Variant(str(length), self.detector, length) for length in lengths]
         with self.resources.working():
-            return self._collection.score_as_written(texts, variants, None, progress, callback)
+            scores = self._collection.score_as_written(texts, variants, None, progress, callback)
+        return list(scores.machine.values())
 
     def fingerprint(self) -> Fingerprint:
         identity = None
         if self.detector.columns:
             with self.resources.working():
                 identity = self.engine.identity
-        probes = [self.resources.backbone.prefix(p, _PROBE_TOKENS) for p in PASSAGES[:_PROBES]]
+        probes = [self.tokenizer.prefix(p, _PROBE_TOKENS) for p in PASSAGES[:_PROBES]]
         if not is_built_in(*self.settings.detector_classes):  # Its code may be edited.
-            probes.append(self.resources.backbone.prefix(" ".join(PASSAGES), _LONG_PROBE_TOKENS))
-        (scores,) = self.score(probes).machine.values()
+            probes.append(self.tokenizer.prefix(" ".join(PASSAGES), _LONG_PROBE_TOKENS))
+        scores = self.score(probes)
         heads = self.detector.provenance.get("heads", ())
         return Fingerprint(
             backbone=identity,

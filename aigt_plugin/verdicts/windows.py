@@ -4,11 +4,9 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from aigt_plugin.engine import Backbone
-
-T = TypeVar("T")
+from aigt_plugin.verdicts.tokens import Tokenizer
 
 FEWEST_TOKENS = 40
 """A document with fewer scored tokens is `too_short`."""
@@ -30,16 +28,16 @@ class Window(NamedTuple):
     ids: list[int]
 
 
-def split(texts: Sequence[str], backbone: Backbone, most: int) -> list[list[Window]]:
+def split(texts: Sequence[str], tokenizer: Tokenizer, most: int) -> list[list[Window]]:
     """For each text, windows of at most `most` tokens, which between them hold every word once."""
     if not texts:
         return []
-    wholes = list(map(Window, texts, backbone.tokenize(list(texts)), strict=False))
+    wholes = list(map(Window, texts, tokenizer.tokenize(list(texts)), strict=False))
     parts = [_parts(whole, most) for whole in wholes]
-    inner = iter(split([part for own in parts for part in own], backbone, most))
+    inner = iter(split([part for pieces in parts for part in pieces], tokenizer, most))
     return [
-        [window for _ in own for window in next(inner)] if own else [whole]
-        for whole, own in zip(wholes, parts, strict=True)
+        [window for _ in pieces for window in next(inner)] if pieces else [whole]
+        for whole, pieces in zip(wholes, parts, strict=True)
     ]
 
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import betabinom
 
-from aigt_plugin import AigtError, Judge, Scorer, calibrate, detect
+from aigt_plugin import AigtError, Judge, Scorer, calibrate, detect, text_detector
 from aigt_plugin.corpora.rows import content_hash
 from aigt_plugin.engine import Backbone
 from aigt_plugin.locations import cache_dir
@@ -173,9 +173,29 @@ def test_the_file_is_versioned_and_holds_no_text(made, tmp_path):
     assert Calibration.load(path) == made
     written = path.read_text()
     assert not any(text[:20] in written for text in REFERENCES)
-    path.write_text(json.dumps(json.loads(written) | {"version": 2}))
-    with pytest.raises(AigtError, match="format version 2"):
+    path.write_text(json.dumps(json.loads(written) | {"version": 3}))
+    with pytest.raises(AigtError, match="format version 3"):
         Calibration.load(path)
+
+
+def test_a_detector_of_texts_is_calibrated_in_words_with_no_backbone(tmp_path):
+    @text_detector(machine_is="high")
+    def letters(texts):
+        return [len(text) / len(text.split()) for text in texts]
+
+    references = [writers.human(64, seed) for seed in range(39)]
+    calibrate(references, fpr=0.1, detector=letters, model="no/backbone").save(tmp_path / "c.json")
+    judge = Judge(tmp_path / "c.json", detector=letters, model="no/backbone", shade=True)
+    text = writers.human(50, 99)
+    prefixes = [" ".join(reference.split()[:50]) for reference in references]
+    at_least = sum(len(prefix) >= len(text) for prefix in prefixes)
+    assert one(judge, text).p_value == (1 + at_least) / 40 and one(judge, text).n_tokens == 49
+    assert (judge.calibration.version, judge.calibration.backbone, judge.layers) == (2, None, {})
+
+
+def test_a_detector_with_no_built_in_calibration_is_told_to_make_one():
+    with pytest.raises(AigtError, match=r"no built-in calibration for rank.*aigt calibrate"):
+        Judge(detector="rank")
 
 
 def test_a_calibration_refuses_another_pipeline(made, tmp_path):
