@@ -103,17 +103,14 @@ class Network:
 
         Padding is on the right, where no real token of a causal model sees it, so there is no mask.
         """
-
-        def kept(states: Tensor) -> Tensor:
-            flat = states[:, -ids.shape[1] :].flatten(0, 1)
-            return flat.index_select(0, keep.to(states.device)).float()
-
         with ExitStack() as hooks:
             halfway: list[Tensor] = []
             if middle:
-                hooks.enter_context(self._halfway_hook(lambda states: halfway.append(kept(states))))
+                hooks.enter_context(
+                    self._halfway_hook(lambda states: halfway.append(_kept(states, ids, keep)))
+                )
             hidden, logits = self._call(ids, stop=self.tiled)
-        hidden = kept(hidden)
+        hidden = _kept(hidden, ids, keep)
         if logits is None:
             return Pass(hidden, lambda rows: self.output.tile(hidden[rows]), *halfway)
         flat, places = logits.flatten(0, 1), keep.to(logits.device)
@@ -123,6 +120,13 @@ class Network:
             *halfway,
         )
 
+    def first_half(self, ids: Tensor, keep: Tensor) -> Tensor:
+        """The middle states that `forward` gives, without running the other blocks."""
+        halfway: list[Tensor] = []
+        with self._halfway_hook(halfway.append, stop=True):
+            self._call(ids, stop=True)
+        return _kept(halfway[0], ids, keep)
+
     def true_logits(self, logits: Tensor, hidden: Tensor) -> Tensor:
         """The model's own logits, from a `Pass`'s logits and hidden states at the same rows."""
         return self.output.uncentre(logits, hidden) if self.tiled else logits
@@ -131,12 +135,17 @@ class Network:
     def middle_width(self) -> int:
         return self.model.config.get_text_config().hidden_size
 
-    def _halfway_hook(self, take: Callable[[Tensor], None]) -> AbstractContextManager[Any]:
+    def _halfway_hook(
+        self, take: Callable[[Tensor], None], stop: bool = False
+    ) -> AbstractContextManager[Any]:
         def hook(block: nn.Module, inputs: Any, output: Any) -> None:
             states = output if isinstance(output, Tensor) else output[0]
             if states.ndim != 3 or states.shape[-1] != self.middle_width:
                 raise AigtError("This backbone has no single state a token between its blocks.")
             take(states)
+            if stop:
+                self._hook.hidden = states
+                raise _OutputReached
 
         return self._halfway_block.register_forward_hook(hook)
 
@@ -182,8 +191,13 @@ class Network:
         self._takes_no_op_cache = same
 
 
+def _kept(states: Tensor, ids: Tensor, keep: Tensor) -> Tensor:
+    flat = states[:, -ids.shape[1] :].flatten(0, 1)
+    return flat.index_select(0, keep.to(states.device)).float()
+
+
 class _OutputReached(Exception):
-    """Ends a forward pass at the output layer."""
+    """Ends a forward pass at the last states that are needed."""
 
 
 class _OutputHook:

@@ -49,6 +49,9 @@ def reduce_batch(
 
     device = networks[0].device
     ids, keep = _send(padded, device), _send(np.flatnonzero(real), device)
+    if not columns and set(states) == {MIDDLE}:
+        halfway = networks[0].first_half(ids, keep)
+        return halfway.new_empty(0, len(read)), {MIDDLE: halfway}
     passes = [
         network.forward(ids.to(network.device), keep, MIDDLE in states and network is networks[0])
         for network in networks

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from aigt_plugin.engine import Engine, TokenStats
+from aigt_plugin.engine import MIDDLE, Engine, TokenStats
 from aigt_plugin.lazy import picked
 from aigt_plugin.store.store import Store
 
@@ -26,6 +26,11 @@ ALWAYS_STORED = frozenset(
         "variance",
     }
 )
+
+
+def _worth_storing(columns: Collection[str]) -> Collection[str]:
+    """The middle states alone take only the first half of the blocks."""
+    return columns if set(columns) == {MIDDLE} else ALWAYS_STORED.union(columns)
 
 
 def text_key(text: str) -> bytes:
@@ -73,7 +78,7 @@ class Features:
 
         keys = list(missing)
         distinct = picked(texts, [indices[0] for indices in missing.values()])
-        wanted = ALWAYS_STORED.union(columns) if store else columns
+        wanted = _worth_storing(columns) if store else columns
         for position, tokens in self.engine.run(distinct, wanted, progress):
             if store:
                 tokens = store.write(keys[position], tokens)
@@ -88,7 +93,7 @@ class Features:
         store.refresh()
         keys = enumerate(map(self.key, texts))
         missing = {key: index for index, key in keys if store.lacks(key, columns)}
-        wanted, order = ALWAYS_STORED.union(columns), list(missing)
+        wanted, order = _worth_storing(columns), list(missing)
         for at, tokens in self.engine.run(picked(texts, [*missing.values()]), wanted, progress):
             store.write(order[at], tokens)
             if store.full:

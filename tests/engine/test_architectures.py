@@ -91,13 +91,21 @@ def test_a_batch_reads_no_value_that_a_gpu_would_have_to_wait_for(name, tokenize
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_middle_states_are_what_half_of_the_blocks_give(name, tokenizer):
     model = build(name)
-    records = dict(
-        Engine(Backbone(model, tokenizer), precision="float32").run(tiny.TEXTS, [MIDDLE])
-    )
-    for record in records.values():
+    engine = Engine(Backbone(model, tokenizer), precision="float32")
+    alone, with_more = (engine.run(tiny.TEXTS, [MIDDLE, *more]) for more in ([], ["log_prob"]))
+    for _, record in [*alone, *with_more]:
         layers = model(record.ids[None], output_hidden_states=True).hidden_states
         expected = layers[0 if "mamba" in name else 1][0]  # Mamba's list has no embeddings.
         torch.testing.assert_close(record.columns[MIDDLE], expected, atol=1e-3, rtol=1e-3)
+
+
+def test_middle_states_alone_run_no_later_block(tokenizer):
+    model = tiny.model()
+    expected = model(torch.tensor([tokenizer(tiny.TEXTS[1]).input_ids]), output_hidden_states=True)
+    engine = Engine(Backbone(model, tokenizer), precision="float32")
+    engine.networks[0].model.transformer.h[1].forward = None
+    ((_, record),) = engine.run(tiny.TEXTS[1:2], [MIDDLE])
+    torch.testing.assert_close(record.columns[MIDDLE], expected.hidden_states[1][0])
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
