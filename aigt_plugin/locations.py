@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 DEFAULT_MODEL = "openai-community/gpt2"
-DEFAULT_DETECTOR = "pawn_plus"
+DEFAULT_DETECTOR = "blend"
 DEFAULT_FPR = 0.01
 
 

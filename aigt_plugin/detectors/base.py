@@ -47,6 +47,14 @@ class Legend(NamedTuple):
     """The CSS colour of each bin that the edges make, by its caption."""
 
 
+class TrainingRead(NamedTuple):
+    """Rows whose features `fit` will read, so that a run can state its cost and share the work."""
+
+    rows: Any
+    columns: frozenset[str]
+    epochs: int = 0
+
+
 class Detector(ABC):
     """A detector at one value of each setting. Making one is cheap: models are loaded later.
 
@@ -156,6 +164,11 @@ class Detector(ABC):
     def epochs(self, stage: Stage) -> int:
         """How often it trains a network through a stage's features, for the estimate of time."""
         return 0
+
+    def training_reads(self, stages: Sequence[Stage]) -> Iterator[TrainingRead]:
+        for stage in self.untrained(stages):
+            yield TrainingRead(stage.train, self.columns, self.epochs(stage))
+            yield TrainingRead(stage.valid, self.columns)
 
     def reading[R: Labelled | Stage](self, rows: R) -> R:
         """Rows, or a stage, as this detector reads them."""

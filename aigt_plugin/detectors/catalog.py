@@ -38,6 +38,7 @@ ONE_PASS = {
     "lastde": "zero_shot.one_pass:lastde",
 }
 BUILT_IN = ONE_PASS | {
+    "blend": "trained.blend.detector:Blend",
     "pawn": "trained.pawn.detector:Pawn",
     "pawn_plus": "trained.pawn.detector:PawnPlus",
     "pawn_mpn": "trained.pawn.detector:PawnMetricsOnly",

@@ -67,11 +67,9 @@ class Plan:
 
     def add_training(self, collection: DetectorCollection, stages: Sequence[Stage]) -> None:
         for detector in collection.detectors.values():
-            if detector.learns and (columns := detector.columns):
-                as_read = [detector.reading(stage) for stage in stages]
-                for stage in as_read[len(as_read) - len(detector.untrained(as_read)) :]:
-                    self.add(stage.train, columns, detector.epochs(stage))
-                    self.add(stage.valid, columns)
+            if detector.learns and detector.columns:
+                for read in detector.training_reads([detector.reading(s) for s in stages]):
+                    self.add(*read)
 
     def add_scoring(self, rows: Rows, variants: Sequence[Variant]) -> None:
         for as_read in dict.fromkeys(variant.detector.reading(rows) for variant in variants):

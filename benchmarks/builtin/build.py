@@ -1,39 +1,89 @@
-"""Makes what ships: python benchmarks/builtin/build.py pawn | pawn_plus | calibration"""
+"""Makes every built-in head and calibration, or those of the detectors that are named.
 
+python benchmarks/builtin/build.py FOLDER [DETECTOR...]
+
+FOLDER keeps the clones of the human corpora, and the training set as windows.parquet.
+"""
+
+import itertools
 import sys
+from pathlib import Path
 
 import corpus
+import human_sources
+import pandas as pd
+import training_set
 
-from aigt_plugin import calibrate
+from aigt_plugin import Judge, calibrate
 from aigt_plugin.detectors import Resources, detector_class, read_settings
 from aigt_plugin.detectors.saving import save_heads
-from aigt_plugin.locations import DEFAULT_MODEL
+from aigt_plugin.locations import DEFAULT_MODEL, data_dir
 from aigt_plugin.protocol.training import train
-from aigt_plugin.verdicts import calibration
+from aigt_plugin.verdicts.calibration import BUILT_IN
 
-LICENCE = "CC BY-SA 4.0, as part of its training data is."
-# In the selection folds, a domain that was left out had over twice the stated rate.
-MARGIN = 2.0
-REFERENCES = (
+DETECTORS = ("pawn", "pawn_plus", "ngram", "blend")
+EXACT = {"precision": "float32", "store": {"enabled": True}}
+# In the selection folds, kinds of writing that were left out had over twice the stated rate.
+UNSEEN_MARGIN = 2.0
+PAWN_PLUS_REFERENCES = (
     "English news, encyclopaedia articles, stories, reviews and scientific abstracts "
     "(XSum, SQuAD, WritingPrompts, Yelp, arXiv, PubMedQA)"
 )
+REFERENCES = (
+    "English essays by learners and students, simple English, news, announcements, abstracts, "
+    "fiction, blogs, forums and other kinds, all from before chat models"
+)
+FEWEST_OF_A_KIND = 200
 
 
-def main(what):
-    rows = corpus.table()
-    if what == "calibration":
-        texts = rows[rows.part == "calibration"].text
-        made = calibrate(
-            texts, description=REFERENCES, precision="float32", store={"enabled": True}
-        )
-        made.model_copy(update={"margin": MARGIN, "settings": {}}).save(calibration.BUILT_IN)
+def windows(folder):
+    if not (path := folder / "windows.parquet").exists():
+        training_set.build(data_dir(), human_sources.read_all(folder)).to_parquet(path)
+    return pd.read_parquet(path)
+
+
+def build_head(name, stage, **settings):
+    settings = read_settings({"detectors": [name], **EXACT, **settings})
+    trained = train([stage], settings, Resources(DEFAULT_MODEL))
+    save_heads(trained, detector_class(name).built_in_head, training_set.LICENCE)
+
+
+def save(calibration, margin):
+    shipped = calibration.model_copy(update={"margin": float(margin), "settings": {}})
+    shipped.save(BUILT_IN / f"{calibration.detector}.json")
+
+
+def margin_for_each_kind(calibration, references):
+    """The least margin at which no kind of writing is flagged above the stated rate."""
+    verdicts = Judge(calibration, **EXACT).judge(references.text)
+    p_values = pd.Series([verdict.p_value for verdict in verdicts], references.index, float)
+    common = references.groupby("domain").text.transform("size") >= FEWEST_OF_A_KIND
+    kinds = references.domain.where(common, "other")
+    for margin in itertools.count(1):
+        flagged = (margin * p_values <= calibration.fpr).groupby(kinds).mean()
+        print(calibration.detector, margin, flagged.round(4).to_dict())
+        if flagged.max() <= calibration.fpr:
+            return margin
+
+
+def build(name, folder):
+    if name in ("pawn", "pawn_plus"):
+        rows = corpus.table()
+        build_head(name, corpus.stage(rows))
+        if name == "pawn_plus":
+            texts = rows[rows.part == "calibration"].text
+            made = calibrate(texts, detector=name, description=PAWN_PLUS_REFERENCES, **EXACT)
+            save(made, UNSEEN_MARGIN)
     else:
-        settings = read_settings({"detectors": [what], "precision": "float32"})
-        resources = Resources(DEFAULT_MODEL, stores=True)
-        trained = train([corpus.stage(rows)], settings, resources)
-        save_heads(trained, detector_class(what).built_in_head, LICENCE)
+        rows = windows(folder)
+        learnt = pd.concat([rows[training_set.for_style(rows)], training_set.model_written()])
+        stage = training_set.stage(learnt.reset_index(drop=True))
+        build_head(name, stage, ngram={"recipe": "robust"})
+        references = rows[rows.part == "calibration"]
+        made = calibrate(references.text, detector=name, description=REFERENCES, **EXACT)
+        save(made, UNSEEN_MARGIN * margin_for_each_kind(made, references))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    for detector in sys.argv[2:] or DETECTORS:
+        build(detector, Path(sys.argv[1]))

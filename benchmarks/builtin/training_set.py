@@ -1,11 +1,7 @@
-"""The windows that `ngram` and `blend` are trained, chosen and calibrated on.
-
-python benchmarks/builtin/training_set.py CLONES windows.parquet
-"""
+"""The windows that `ngram` and `blend` are trained, chosen and calibrated on."""
 
 import random
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
@@ -18,8 +14,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from aigt_plugin.corpora import Rows, Stage
-from aigt_plugin.files import atomic_write
-from aigt_plugin.locations import data_dir
+from aigt_plugin.normalize import normalize
 
 COLUMNS = "text label kind corpus domain generator family recent group part".split()  # noqa: SIM905
 LICENCE = "CC BY-SA 4.0, as part of its training data is."
@@ -143,6 +138,16 @@ def for_style(table: pd.DataFrame) -> np.ndarray:
     return (table.family != "base").to_numpy()
 
 
+def model_written() -> pd.DataFrame:
+    """Training rows of the genres that the corpora have only from humans. No fold has them."""
+    rows = [
+        {"text": text, "domain": path.stem}
+        for path in sorted(Path(__file__).with_name("model_written").glob("*.txt"))
+        for text in map(normalize, path.read_text(encoding="utf-8").split("\n---\n"))
+    ]
+    return pd.DataFrame(rows).assign(label=1, generator="claude", family="claude", part="train")
+
+
 def stage(table: pd.DataFrame) -> Stage:
     """The training and validation rows, as detectors take them."""
 
@@ -170,7 +175,9 @@ def build(data: Path, humans: pd.DataFrame) -> pd.DataFrame:
     documents = _shuffled(documents)
     documents["group"] = _groups(documents[documents.label == 0], documents.document)
     sources = documents[(documents.label == 0) & ~documents.corpus.isin(humans.corpus.unique())]
-    table = _windows(documents, np.unique(np.concatenate([_runs(text) for text in sources.text])))
+    table = _windows(
+        documents, np.unique(np.concatenate([word_runs(text) for text in sources.text]))
+    )
     table = _matched_lengths(_with_parts(table))
     return _shuffled(table)[COLUMNS]
 
@@ -181,7 +188,7 @@ def _shuffled(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[order].reset_index(drop=True)
 
 
-def _runs(text: str, length: int = 5) -> np.ndarray:
+def word_runs(text: str, length: int = 5) -> np.ndarray:
     """A hash of each run of words, whatever their case and punctuation."""
     words = np.array([*map(crc32, re.findall(rb"[a-z0-9]+", text.lower().encode()))], np.uint64)
     hashes = np.zeros(max(len(words) - length + 1, 0), np.uint64)
@@ -193,7 +200,7 @@ def _runs(text: str, length: int = 5) -> np.ndarray:
 def _groups(humans: pd.DataFrame, documents: pd.Series) -> np.ndarray:
     """Each document's group. Human texts of two corpora that share a passage are one source."""
     codes, names = pd.factorize(documents, sort=True)
-    runs = [np.unique(_runs(text[:6000], 16)) for text in humans.text]
+    runs = [np.unique(word_runs(text[:6000], 16)) for text in humans.text]
     counts = [*map(len, runs)]
     places = pd.DataFrame(
         {
@@ -257,7 +264,7 @@ def _cut(document: str, prompted: bool) -> Iterator[list[str]]:
 
 
 def _is_copy(text: str, human_runs: np.ndarray) -> bool:
-    runs = _runs(text)
+    runs = word_runs(text)
     nearest = human_runs.take(np.searchsorted(human_runs, runs), mode="clip")
     return bool(np.sum(nearest == runs) > MOST_COPIED * len(runs))
 
@@ -291,12 +298,3 @@ def _matched_lengths(table: pd.DataFrame) -> pd.DataFrame:
     machines = band[table.label == 1].value_counts()
     quota = band.map(humans * (machines / humans).quantile(0.2))
     return table[(table.label == 0) | (band.groupby([band, table.label]).cumcount() < quota)]
-
-
-if __name__ == "__main__":
-    import human_sources
-
-    windows = build(data_dir(), human_sources.read_all(Path(sys.argv[1])))
-    with atomic_write(Path(sys.argv[2])) as file:
-        windows.to_parquet(file)
-    print(pd.crosstab(windows.corpus, [windows.label, windows.part], margins=True))

@@ -1,0 +1,1 @@
+"""Style and likelihood together."""
