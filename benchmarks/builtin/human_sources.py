@@ -8,6 +8,7 @@ import subprocess
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import batched
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -103,6 +104,14 @@ def read_markdown(content: str, select: str) -> Iterator[Document]:
     yield from read_html(MARKDOWN.render(TEMPLATE_TAG.sub("", content)), select)
 
 
+def read_sections(content: str, select: str) -> Iterator[Document]:
+    """Markdown that holds several texts. `select` matches each heading, and its group names it."""
+    _, *parts = re.split(select, content)
+    for name, section in batched(parts, 2, strict=True):
+        for document in read_markdown(section, "."):
+            yield Document(document.paragraphs, name)
+
+
 def read_html(content: str, select: str) -> Iterator[Document]:
     for element in parse_html(content).xpath(select):
         yield Document(paragraphs_of(element))
@@ -177,6 +186,7 @@ def read_scp(content: str, select: str) -> Iterator[Document]:
 READERS: dict[str, Callable[[str, str], Iterator[Document]]] = {
     "lines": read_lines,
     "markdown": read_markdown,
+    "sections": read_sections,
     "html": read_html,
     "verse": read_verse,
     "csv": read_csv,

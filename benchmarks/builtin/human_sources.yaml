@@ -5,7 +5,8 @@
 # repositories    GitHub repositories, each with its pinned commit
 # paths           globs of the files
 # format          the reader
-# select          for markup, an XPath to each text; for tables, the columns; for mail, the senders
+# select          for markup, an XPath to each text; for tables, the columns; for mail, the senders;
+#                 for sections, a regular expression for the headings
 # require         a regular expression that a file must contain
 # remove          a regular expression for boilerplate, cut before the file is parsed
 # document        a regular expression over the path and the content; its group names the author
@@ -491,3 +492,142 @@
   format: verse
   select: //*[self::article or self::section][p/span]
   document_words: 400
+
+# Edited essays, opinion, reviews, advice and formal letters
+
+- name: scholars_lab
+  domain: essay
+  licence: CC BY 4.0
+  credit: The Scholars' Lab of the University of Virginia Library and each post's authors
+  age: *committed
+  repositories:
+    scholarslab/scholarslab.org: 34192856d4e7bccaf8490836d135e2a40dc9ba72
+  paths: [collections/_posts/*.md]
+  format: markdown
+  # Notices of podcasts and workshops repeat from post to post.
+  skip: listen to \(or subscribe to\)|(?i:workshop).{0,300}GIS|GIS.{0,300}(?i:workshop)
+  document: '(?m)^author: *([\w-]+)'
+
+- name: open_organization
+  domain: opinion
+  licence: CC BY-SA 4.0
+  credit: Red Hat and each chapter's authors, The Open Organization book series
+  age: *committed
+  repositories:
+    open-organization/open-org-leaders-manual: e23282b7cf63d46165f5ab867b5054fc70df9558
+    open-organization/open-org-distributed-work-guide: 26805c9d2e0f5d2650d2585fcd04fe2fde5539c0
+  paths: ["0[1-9]-*.md", "1[0-9]-*.md", "2[0-6]-*.md", "[a-z]*-*.md"]
+  format: markdown
+  remove: &footnotes '(?m)^(\[\^|\*\[)[^\]]*\]:.*|\[\^[^\]]*\]'
+  document_words: 4000
+
+- name: open_advice
+  domain: essay
+  licence: CC BY-SA
+  credit: Open Advice, edited by Lydia Pintscher, and each essay's author
+  age: Committed by 2016
+  repositories:
+    Open-Advice/Open-Advice: c3e03b669f7ea7b20ef98378210cdbc8a7ea7edc
+  paths: ["*/[A-Z]*[a-z][A-Z]*.tex"]
+  # The paragraphs that keep a LaTeX command are dropped as debris.
+  format: markdown
+  remove: '(?s)\\authorbio.*?\}\s*\n\n|\\noindent(\{\})?|\\(sub)*section[^\n]*|(?m:^%[^\n]*)|``|'''''
+  document_words: 4000
+
+- name: balter_columns
+  domain: opinion
+  licence: CC BY 3.0
+  credit: Ben Balter
+  age: *committed
+  repositories:
+    benbalter/benbalter.github.com: 690c559c5c0150442e515f8da5dc37f926a1115a
+  paths: [_posts/*.md]
+  format: markdown
+  remove: *footnotes
+  corpus_words: 120000
+
+- name: krycho_essays
+  domain: essay
+  licence: CC BY 4.0
+  credit: Chris Krycho
+  age: *committed
+  repositories:
+    chriskrycho/v5.chriskrycho.com: 6b487e92add63d13c58dcf441ce447d155d77056
+  paths: [site/essays/**/*.md, site/journal/**/*.md, site/library/**/*.md]
+  format: markdown
+  remove: *footnotes
+  corpus_words: 120000
+
+- name: gwern_reviews
+  domain: review
+  licence: CC0
+  credit: Gwern Branwen
+  age: Committed by 2014
+  repositories:
+    gjord/gwern.net: ea0bfea955d8e4c0c805728df7a2a48fb967ce3d
+  paths: [Book reviews.page]
+  format: sections
+  select: '(?m)^  \*\[([^\]]*)[^★\n]*★*[ \d/]*'
+
+- name: literary_nonfiction
+  domain: essay
+  licence: Public domain in the US; the editions are CC0
+  credit: W. E. B. Du Bois, Helen Keller, John Muir and Bertrand Russell, through Standard Ebooks
+  age: Published from 1903 to 1912
+  repositories:
+    standardebooks/w-e-b-du-bois_the-souls-of-black-folk: 2dc3439d8e1a489256f494db31e0d5daf9061ec1
+    standardebooks/helen-keller_the-story-of-my-life: 67eab88dc9fa09d6e42b36c9595de91bf23fee7b
+    standardebooks/john-muir_my-first-summer-in-the-sierra: 8780677e884871438641a8b17515d80d4ab44700
+    standardebooks/bertrand-russell_the-problems-of-philosophy: df78c1fef231278046797fff5fd2f3468c42d977
+  # The third part of Keller's book is by others.
+  paths:
+    - src/epub/text/chapter-?.xhtml
+    - src/epub/text/chapter-1*.xhtml
+    - src/epub/text/of-*.xhtml
+  format: html
+  remove: '<a [^>]*noteref[^>]*>\d+</a>'
+  document_words: 3000
+
+- name: startup_advice
+  domain: howto
+  licence: CC BY-SA 3.0
+  credit: Users of the Answers on Startups site of Stack Exchange
+  age: Posted from 2009 to 2013, when the site closed
+  repositories:
+    collapsed-stacks/onstartups: 240fea96a6a543e3e9cf557dcfe08bb74f829622
+  paths: [questions/*/*.md]
+  format: sections
+  select: '(?m)^## (.*)'
+  remove: '(?m)^(- (posted by|tagged|score):|All content is licensed under).*'
+  # The long answers are the carefully written ones.
+  keep: '\A(\S+\s+){150}'
+  corpus_words: 250000
+
+- name: elife_commentary
+  domain: opinion
+  licence: CC BY 4.0
+  credit: *elife
+  age: *elife_age
+  repositories: *elife_articles
+  paths: *first_versions
+  format: html
+  require: '(?s)\A.{0,600}?article-type="(article-commentary|discussion|editorial)".*creativecommons\.org/licenses/by/'
+  remove: '(?s)\A.*?</front>|<back>.*|<(fig|boxed-text|table-wrap|disp-quote)\b.*?</\1>| \(<xref ref-type="(bibr|fig)"[^()]*\)'
+  document: *article
+  corpus_words: 200000
+
+- name: elife_author_replies
+  domain: letter
+  licence: CC BY 4.0
+  credit: *elife
+  age: *elife_age
+  repositories: *elife_articles
+  paths: [articles/*-v2.xml]
+  format: html
+  # Only a `disp-quote` tells the reviewers' words, which elife_peer_reviews has, from the reply.
+  require: '(?s)creativecommons\.org/licenses/by/.*content-type="editor-comment"'
+  remove: '(?s)\A.*(?=<sub-article article-type="reply")|<(front-stub|fig|table-wrap|disp-quote)\b.*?</\1>'
+  select: //sub-article[@article-type="reply"]
+  document: *article
+  document_words: 600
+  corpus_words: 100000
