@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import compress, dropwhile, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ MOST_TEXTS = 20_000
 
 # A length is used if a third of the references reach it. With just the count that the rate needs,
 # one ordinary window would clear any long document, so there should be this many times as many.
-_SPARE = 3
+_SHARE, _SPARE = 1 / 3, 3
 
 
 def calibrate(
@@ -69,21 +69,24 @@ def calibrate(
     _require(len(usable), needed, fpr, f"texts of more than {FEWEST_TOKENS} tokens")
     in_range = OutOfDistributionFilter.of(list(usable.values()), pipeline.tokenizer)
     counts = np.array([len(first.ids) for first in usable.values() if in_range.holds(first)])
-    enough = max(needed, len(counts) / 3, min(_SPARE * needed, 0.9 * len(counts)))
+    enough = max(needed, _SHARE * len(counts), min(_SPARE * needed, 0.9 * len(counts)))
     reached = [length for length in LENGTHS if (counts >= length).sum() >= enough]
     window = max(reached, default=FEWEST_TOKENS)
 
-    passages = []
+    passages, starts = [], []
     for batch in batches(usable, len, BATCH_CHARACTERS):
         for text, windows in zip(batch, split(batch, pipeline.tokenizer, window), strict=True):
             # Any window of a document may be judged, so any may be its reference.
             if judged := in_range.judged(windows):
                 passages.append(list(judged.values())[content_hash(text) % len(judged)])
+                starts.append(usable[text])
     _require(len(passages), needed, fpr, "texts that are long enough and of one kind")
     if left := len(texts) - len(passages):
         logger.warning("%d texts are left out: too short, or unlike the rest.", left)
 
-    scores = _scores(pipeline, passages, window, min(enough, len(passages)))
+    scores = _scores(pipeline, passages, starts, window, min(enough, len(passages)))
+    # A detector may have no score for a short text, and then no such window is judged.
+    scores = dict(dropwhile(lambda each: len(each[1]) < needed, scores.items())) or scores
     _require(min(map(len, scores.values())), needed, fpr, f"texts that {detector} can score")
     return Calibration(
         version=2 if pipeline.in_words else 1,
@@ -127,22 +130,38 @@ def _prefix(text: str, tokenizer: Tokenizer, most: int) -> Window:
 
 
 def _scores(
-    pipeline: Pipeline, passages: Sequence[Window], window: int, enough: float
+    pipeline: Pipeline,
+    passages: Sequence[Window],
+    starts: Sequence[Window],
+    window: int,
+    enough: float,
 ) -> dict[int, tuple[float, ...]]:
     """By length: the passages longer than the length before, whole or else cut there.
 
     The last length that has enough of them takes all the longer ones whole, endings included.
     They are sorted, so that no score can be traced to its writer.
     """
+    below = {length: less for less, length in pairwise([0, *LENGTHS]) if length <= window}
     counts = np.array([len(passage.ids) for passage in passages])
-    steps = pairwise([0, *(length for length in LENGTHS if length <= window)])
-    members = {length: counts > below for below, length in steps if sum(counts > below) >= enough}
-    members[window] = members.pop(max(members))
+    members = {length: counts > less for length, less in below.items()}
+    *shorter, last = (length for length in below if members[length].sum() >= enough)
     texts = [passage.text for passage in passages]
-    scored = pipeline.score_prefixes(texts, list(members))
+    *cut, whole = pipeline.score_prefixes(texts, [*shorter, window])
+    scores = {length: values[members[length]] for length, values in zip(shorter, cut, strict=True)}
+    longest = max(length for length in below if members[length].mean() >= _SHARE or length == last)
+    scores[longest] = whole[members[last]]
+
+    # References a little over a window are split in halves, and a score may grow with length. So
+    # a longer window must beat a reference's start as well as its passage, which may be its end.
+    if longer := [length for length in below if length > longest]:
+        counts = np.array([len(start.ids) for start in starts])
+        is_long = counts > longest
+        texts = [start.text for start in compress(starts, is_long)]
+        for length, values in zip(longer, pipeline.score_prefixes(texts, longer), strict=True):
+            scores[length] = np.fmax(values, whole[is_long])[counts[is_long] > below[length]]
     return {
-        length: tuple(np.sort(values[mask & ~np.isnan(values)]).tolist())
-        for (length, mask), values in zip(members.items(), scored, strict=True)
+        length: tuple(np.sort(values[~np.isnan(values)]).tolist())
+        for length, values in scores.items()
     }
 
 

@@ -155,6 +155,7 @@ class Judge:
             short = scored_tokens(windows) < FEWEST_TOKENS
             judged = [] if short else list(made.range.judged(windows))
             abstention: Kind = "too_short" if short or judged else "out_of_range"
+            judged = [at for at in judged if len(windows[at].ids) >= min(made.scores)]
             passages = [Passage(window.text) for window in windows]
             yield _Reading(document.id, windows, passages, hidden, judged, abstention)
 

@@ -98,8 +98,15 @@ class Pipeline:
     def score_prefixes(self, texts: Sequence[str], lengths: Sequence[int]) -> list[np.ndarray]:
         """For each length, the scores of the texts' first tokens."""
         if self.in_words:
+            # A short text is its own prefix at many lengths, and each score may cost money.
+            places: dict[str, int] = {}
             prefix = self.tokenizer.prefix
-            return [self.score([prefix(text, length) for text in texts]) for length in lengths]
+            rows = [
+                [places.setdefault(prefix(text, length), len(places)) for text in texts]
+                for length in lengths
+            ]
+            scores = self.score(list(places))
+            return [scores[row] for row in rows]
         return self._score(texts, lengths, None, progress=True)
 
     def _score(

@@ -193,6 +193,49 @@ def test_a_detector_of_texts_is_calibrated_in_words_with_no_backbone(tmp_path):
     assert (judge.calibration.version, judge.calibration.backbone, judge.layers) == (2, None, {})
 
 
+def test_the_rate_holds_for_whole_windows_when_the_references_were_halved():
+    @text_detector(machine_is="high")
+    def growing(texts):
+        """Its mean grows with the root of the length, as a z-score's does."""
+        return [len(text) / len(text.split()) ** 0.5 for text in texts]
+
+    references = [writers.human(66 + seed % 12, seed) for seed in range(199)]
+    judge = Judge(calibrate(references, fpr=0.05, detector=growing), detector=growing)
+    assert judge.calibration.window == 64
+    for words in (45, 50, 57, 64):
+        found = list(judge.judge([writers.human(words, [words, at]) for at in range(200)]))
+        flagged = sum(each.p_value <= 0.05 for each in found)
+        assert flagged <= betabinom(200, 10, 190).ppf(0.999)
+
+
+def test_a_closing_formula_is_not_flagged_when_the_references_were_halved():
+    @text_detector(machine_is="high")
+    def formal(texts):
+        return [
+            text.endswith("Yours sincerely") + content_hash(text) % 1000 / 1000 for text in texts
+        ]
+
+    references = [f"{writers.human(76, seed)} Yours sincerely" for seed in range(199)]
+    judge = Judge(calibrate(references, fpr=0.05, detector=formal), detector=formal)
+    found = judge.judge([f"{writers.human(56, [1, at])} Yours sincerely" for at in range(100)])
+    assert sum(each.verdict == "machine" for each in found) <= 25
+
+
+def test_a_black_box_that_refuses_short_texts_is_calibrated_and_asked_a_short_text_once():
+    asked = Counter()
+
+    @text_detector(machine_is="high")
+    def vendor(texts):
+        asked.update(texts)
+        return [len(text) / len(text.split()) if text.count(" ") > 52 else None for text in texts]
+
+    references = [writers.human(min(words, 100), words) for words in range(45, 145)]
+    made = calibrate(references, fpr=0.1, detector=vendor)
+    assert min(made.scores) == 64 and set(asked.values()) == {1}
+    found = Judge(made, detector=vendor).judge([writers.human(words, 0) for words in (55, 64)])
+    assert [each.p_value is None and each.verdict for each in found] == ["too_short", False]
+
+
 def test_a_detector_with_no_built_in_calibration_is_told_to_make_one():
     with pytest.raises(AigtError, match=r"no built-in calibration for rank.*aigt calibrate"):
         Judge(detector="rank")
