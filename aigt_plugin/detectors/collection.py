@@ -211,6 +211,7 @@ class DetectorCollection:
         needs = {variant: variant.detector.columns for variant in variants}
         if columns := frozenset().union(*needs.values(), callback.columns if callback else ()):
             chunk, tokens = {}, 0
+            scored_texts = self._after_context(texts, context)
             features = self.resources.features(self.settings)
             for index, record in features.stream(texts, columns, progress):
                 if callback:
@@ -222,10 +223,10 @@ class DetectorCollection:
                 if len(record):
                     chunk[index], tokens = record, tokens + len(record)
                 if tokens >= _CHUNK_TOKENS:
-                    self._score_chunk(needs, chunk, texts, scores)
+                    self._score_chunk(needs, chunk, scored_texts, scores)
                     chunk, tokens = {}, 0
             if chunk:
-                self._score_chunk(needs, chunk, texts, scores)
+                self._score_chunk(needs, chunk, scored_texts, scores)
 
         for label, values in scores.machine.items():
             if np.isinf(values).any():
@@ -252,6 +253,17 @@ class DetectorCollection:
                 scores.machine[variant.label][indices] = variant.sign * _one_each(
                     variant, published, len(indices)
                 )
+
+    def _after_context(self, texts: Sequence[str], context: np.ndarray | None) -> Sequence[str]:
+        if context is None:
+            return texts
+        prefix = self.resources.backbone.prefix
+
+        def rest(index: int) -> str:
+            text, tokens = texts[index], int(context[index])
+            return text[len(prefix(text, tokens)) :] if tokens else text
+
+        return LazyStrings(rest, range(len(texts)))
 
     def _shortened(self, texts: Sequence[str], length: int | None) -> Sequence[str]:
         if length is None:

@@ -9,10 +9,10 @@ import numpy as np
 
 from aigt_plugin.corpora import Rows, Stage
 from aigt_plugin.detectors.collection import DetectorCollection, Variant, columns_of
-from aigt_plugin.engine import STATES
+from aigt_plugin.engine import MIDDLE, STATES
 from aigt_plugin.lazy import LazyStrings, picked
 from aigt_plugin.store import Features
-from aigt_plugin.store.features import ALWAYS_STORED
+from aigt_plugin.store.features import ALWAYS_STORED, worth_storing
 
 _TEXTS_TO_COUNT = 256
 _SECONDS_TO_MEASURE = 3
@@ -106,14 +106,13 @@ class Plan:
         length = np.mean([len(ids) for ids, _ in engine.backbone.encode(some, engine.max_tokens)])
         texts = disk = 0.0
         for demand in demands:
-            bytes_a_token = 4 * (1 + len(ALWAYS_STORED | demand.columns.difference(STATES)))
+            bytes_a_token = 4 * (1 + len(set(worth_storing(demand.columns)).difference(STATES)))
             bytes_a_token += sum(
                 engine.width([name]) + 8 for name in STATES if name in demand.columns
             )
             texts += len(demand.sources) * processes
             disk += len(demand.sources) * processes * length * bytes_a_token
-        largest = max(demands, key=lambda demand: len(demand.sources), default=None)
-        rate = self._measured_rate(largest, some) * processes
+        rate = self._mean_rate(demands, some) * processes
 
         yield f"aigt: {engine.backbone.name} on {engine.backbone.device} in {engine.precision}"
         yield f"  texts   {texts:,.0f} to score, of {len(self._wanted):,} distinct ones"
@@ -132,6 +131,17 @@ class Plan:
             size = sum(parameter.numel() for parameter in engine.backbone.model.parameters())
             training = self._training_rows * length / rate * _HEAD_COST / size
             yield f"          and roughly {_duration(training)} more when heads are trained"
+
+    def _mean_rate(self, demands: list[_Demand], others: Sequence[str]) -> float:
+        """A pass that stops at the middle block is several times as fast as a whole one."""
+        halves = [demand for demand in demands if demand.columns == {MIDDLE}]
+        wholes = [demand for demand in demands if demand.columns != {MIDDLE}]
+        texts = cost = 0.0
+        for alike in filter(None, (halves, wholes)):
+            count = sum(len(demand.sources) for demand in alike)
+            largest = max(alike, key=lambda demand: len(demand.sources))
+            texts, cost = texts + count, cost + count / self._measured_rate(largest, others)
+        return texts / cost if demands else self._measured_rate(None, others)
 
     def _measured_rate(self, demand: _Demand | None, others: Sequence[str]) -> float:
         """On ever more of the missing texts, so that the work is kept and warm-up fades."""

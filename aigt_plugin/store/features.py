@@ -28,7 +28,7 @@ ALWAYS_STORED = frozenset(
 )
 
 
-def _worth_storing(columns: Collection[str]) -> Collection[str]:
+def worth_storing(columns: Collection[str]) -> Collection[str]:
     """The middle states alone take only the first half of the blocks."""
     return columns if set(columns) == {MIDDLE} else ALWAYS_STORED.union(columns)
 
@@ -78,7 +78,7 @@ class Features:
 
         keys = list(missing)
         distinct = picked(texts, [indices[0] for indices in missing.values()])
-        wanted = _worth_storing(columns) if store else columns
+        wanted = worth_storing(columns) if store else columns
         for position, tokens in self.engine.run(distinct, wanted, progress):
             if store:
                 tokens = store.write(keys[position], tokens)
@@ -93,7 +93,7 @@ class Features:
         store.refresh()
         keys = enumerate(map(self.key, texts))
         missing = {key: index for index, key in keys if store.lacks(key, columns)}
-        wanted, order = _worth_storing(columns), list(missing)
+        wanted, order = worth_storing(columns), list(missing)
         for at, tokens in self.engine.run(picked(texts, [*missing.values()]), wanted, progress):
             store.write(order[at], tokens)
             if store.full:

@@ -8,9 +8,11 @@ from scipy.stats import zmap
 from sklearn.metrics import roc_auc_score
 
 from aigt_plugin import AigtError, Scorer
+from aigt_plugin.corpora import Rows
 from aigt_plugin.detectors.trained.blend import detector as blend
 from aigt_plugin.detectors.trained.blend.rule import Rule
 from aigt_plugin.engine import MIDDLE, Engine
+from aigt_plugin.protocol.plan import Plan
 
 TEXTS, LABELS = tiny_baselines.labelled(24, seed=9)
 
@@ -70,3 +72,43 @@ def test_a_task_runs_only_a_sample_of_its_training_rows_through_half_the_backbon
 def test_the_built_in_head_is_refused_on_another_backbone(tiny_model):
     with pytest.raises(AigtError, match="built-in head was trained on the backbone"):
         Scorer(tiny_model, detectors="blend").score(TEXTS)
+
+
+@pytest.mark.parametrize("lengths", [[], [12]])
+def test_the_words_of_a_kept_prompt_are_not_scored(fitted, tiny_model, tmp_path, lengths):
+    fitted.save(tmp_path / "head")
+    scorer = Scorer(tiny_model, detectors="blend", head=tmp_path / "head", lengths=lengths)
+    detector, read = scorer.collection.detectors["blend"], []
+    detector.score = lambda records, texts: read.extend(texts) or [0.0] * len(texts)
+    prompt, completion = "\u201cmy old dog ran off", " THE KEY PLAYS A VITAL ROLE"
+    context = np.array([len(tiny.tokenizer()(prompt).input_ids)])
+    scorer.collection.score([prompt + completion], context=context)
+    assert read == [" THE KEY PLAY" if lengths else completion]
+
+
+def test_a_validation_set_with_few_humans_gets_a_warning(tiny_model, caplog):
+    Scorer(tiny_model, detectors="blend").fit(*tiny_baselines.labelled(120))
+    assert "unreliable" not in caplog.text
+    Scorer(tiny_model, detectors="blend", train_limit=4).fit(*tiny_baselines.labelled(120))
+    assert "unreliable" in caplog.text
+
+
+def test_a_validation_set_that_lacks_a_class_is_refused_before_any_pass(tiny_model, monkeypatch):
+    scorer = Scorer(tiny_model, detectors="blend")
+    passes = tiny_baselines.counting(monkeypatch, Engine, "run")
+    with pytest.raises(AigtError, match="blend's validation set needs both"):
+        scorer.fit(TEXTS[:2], LABELS[:2])
+    assert not passes
+
+
+def test_the_estimate_of_time_does_not_take_whole_passes_for_halves(fitted, monkeypatch, capsys):
+    def rate(plan, demand, others):
+        return 1e9 if demand.columns == {MIDDLE} else 1.0
+
+    monkeypatch.setattr(Plan, "_measured_rate", rate)
+    detector, texts = fitted.collection.detectors["blend"], [f"{n:05}" for n in range(30)]
+    plan = Plan(detector.features)
+    plan.add(Rows.of(texts[:20], [0] * 20), [MIDDLE])
+    plan.add(Rows.of(texts[20:], [0] * 10), detector.columns)
+    plan.announce(1, "")
+    assert "about 50 seconds" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 """The detector `blend`: two linear models of style, and the backbone's likelihood."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -18,9 +19,13 @@ from aigt_plugin.detectors.training_data import Labelled, Stage, require_both_cl
 from aigt_plugin.detectors.zero_shot.one_pass import fast_detectgpt
 from aigt_plugin.engine import MIDDLE, TokenStats
 
+logger = logging.getLogger(__name__)
+
 # Of each class, the most rows that go through the backbone. Words are counted in every row.
 _PROBE_ROWS, _VALID_ROWS = 4000, 300
 _L2_PENALTY = 30.0
+# With fewer, a standard deviation is often out by more than a quarter.
+_FEWEST_HUMANS = 10
 
 
 class Blend(TokenDetector):
@@ -38,6 +43,7 @@ class Blend(TokenDetector):
     rule: Rule
 
     def training_reads(self, stages: Sequence[Stage]) -> Iterator[TrainingRead]:
+        require_both_classes(stages[-1].valid.labels, "blend's validation set")
         for stage in stages:
             yield TrainingRead(_sample(stage.train, _PROBE_ROWS), frozenset([MIDDLE]))
         yield TrainingRead(_sample(stages[-1].valid, _VALID_ROWS), self.columns)
@@ -54,7 +60,14 @@ class Blend(TokenDetector):
             for index, record in self.records(valid.texts)
         }
         rows = sorted(scored)
-        require_both_classes(valid.labels[rows], "The validation set")
+        require_both_classes(valid.labels[rows], "blend's validation set")
+        if (humans := np.sum(valid.labels[rows] == 0)) < _FEWEST_HUMANS:
+            logger.warning(
+                "blend weighs its three scores by their spread among human validation texts, and "
+                "has only %d. Its scores are unreliable with fewer than %d.",
+                humans,
+                _FEWEST_HUMANS,
+            )
         self.rule = Rule.fit(np.array([scored[row] for row in rows]), valid.labels[rows])
 
     def _fit_probe(self, samples: Sequence[Labelled]) -> None:
