@@ -76,9 +76,8 @@ def calibrate(
     passages, starts = [], []
     for batch in batches(usable, len, BATCH_CHARACTERS):
         for text, windows in zip(batch, split(batch, pipeline.tokenizer, window), strict=True):
-            # Any window of a document may be judged, so any may be its reference.
-            if judged := in_range.judged(windows):
-                passages.append(list(judged.values())[content_hash(text) % len(judged)])
+            if passage := reference_window(text, windows, in_range):
+                passages.append(passage)
                 starts.append(usable[text])
     _require(len(passages), needed, fpr, "texts that are long enough and of one kind")
     if left := len(texts) - len(passages):
@@ -100,6 +99,14 @@ def calibrate(
         range=in_range,
         scores=scores,
     )
+
+
+def reference_window(
+    text: str, windows: Sequence[Window], in_range: OutOfDistributionFilter
+) -> Window | None:
+    """Any window of a document may be judged, so any may be its reference."""
+    judged = list(in_range.judged(windows).values())
+    return judged[content_hash(text) % len(judged)] if judged else None
 
 
 def _distinct(documents: Given | Iterable[Given]) -> tuple[list[str], set[str]]:

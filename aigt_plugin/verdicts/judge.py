@@ -122,6 +122,7 @@ class Judge:
         model = (made.backbone or DEFAULT_MODEL) if model is None else model
         resources, in_words = Resources(model, tokenizer, device=device), made.backbone is None
         self._pipeline = Pipeline(resources, kind, made.settings, settings, in_words=in_words)
+        self.tokenizer = self._pipeline.tokenizer
         spread = float(np.std(made.scores[min(made.scores)]))
         if other := made.fingerprint.difference(self._pipeline.fingerprint(), spread):
             raise _made_for(f"{other} ({made.scorer})")
@@ -147,7 +148,7 @@ class Judge:
             yield from self._verdicts(batch)
 
     def _read(self, documents: list[Document]) -> Iterator[_Reading]:
-        made, tokenizer = self.calibration, self._pipeline.tokenizer
+        made, tokenizer = self.calibration, self.tokenizer
         plain = list(map(as_judged, documents))
         cut_up = iter(split([text for text, _ in plain if text], tokenizer, made.window))
         for document, (text, hidden) in zip(documents, plain, strict=True):

@@ -2,15 +2,17 @@
 
 python benchmarks/builtin/build.py FOLDER [DETECTOR...]
 
-FOLDER keeps the clones of the human corpora, and the training set as windows.parquet.
+FOLDER keeps the clones of the corpora, and the training set as windows.parquet.
 """
 
 import itertools
 import sys
+from functools import partial
 from pathlib import Path
 
 import corpus
 import human_sources
+import machine_sources
 import pandas as pd
 import training_set
 
@@ -19,7 +21,9 @@ from aigt_plugin.detectors import Resources, detector_class, read_settings
 from aigt_plugin.detectors.saving import save_heads
 from aigt_plugin.locations import DEFAULT_MODEL, data_dir
 from aigt_plugin.protocol.training import train
+from aigt_plugin.verdicts.calibrating import reference_window
 from aigt_plugin.verdicts.calibration import BUILT_IN
+from aigt_plugin.verdicts.windows import split
 
 DETECTORS = ("pawn", "pawn_plus", "ngram", "blend")
 EXACT = {"precision": "float32", "store": {"enabled": True}}
@@ -34,11 +38,14 @@ REFERENCES = (
     "fiction, blogs, forums and other kinds, all from before chat models"
 )
 FEWEST_OF_A_KIND = 200
+# Gives windows of 256 of GPT-2's tokens, or of 200 words and marks.
+WINDOW_LIMIT = 270
 
 
 def windows(folder):
     if not (path := folder / "windows.parquet").exists():
-        training_set.build(data_dir(), human_sources.read_all(folder)).to_parquet(path)
+        humans, machines = human_sources.read_all(folder), machine_sources.read_all(folder)
+        training_set.build(data_dir(), humans, machines).to_parquet(path)
     return pd.read_parquet(path)
 
 
@@ -55,7 +62,10 @@ def save(calibration, margin):
 
 def margin_for_each_kind(calibration, references):
     """The least margin at which no kind of writing is flagged above the stated rate."""
-    verdicts = Judge(calibration, **EXACT).judge(references.text)
+    judge, texts = Judge(calibration, **EXACT), references.text.tolist()
+    cut_up = split(texts, judge.tokenizer, calibration.window)
+    drawn = map(partial(reference_window, in_range=calibration.range), texts, cut_up, strict=True)
+    verdicts = judge.judge(window.text if window else "" for window in drawn)
     p_values = pd.Series([verdict.p_value for verdict in verdicts], references.index, float)
     common = references.groupby("domain").text.transform("size") >= FEWEST_OF_A_KIND
     kinds = references.domain.where(common, "other")
@@ -76,11 +86,11 @@ def build(name, folder):
             save(made, UNSEEN_MARGIN)
     else:
         rows = windows(folder)
-        learnt = pd.concat([rows[training_set.for_style(rows)], training_set.model_written()])
-        stage = training_set.stage(learnt.reset_index(drop=True))
+        stage = training_set.stage(rows[training_set.for_style(rows)])
         build_head(name, stage, ngram={"recipe": "robust"})
         references = rows[rows.part == "calibration"]
-        made = calibrate(references.text, detector=name, description=REFERENCES, **EXACT)
+        options = {"description": REFERENCES, "max_tokens": WINDOW_LIMIT, **EXACT}
+        made = calibrate(references.text, detector=name, **options)
         save(made, UNSEEN_MARGIN * margin_for_each_kind(made, references))
 
 

@@ -4,6 +4,7 @@ python benchmarks/builtin/select_blend.py windows.parquet
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,25 +14,38 @@ from sklearn.metrics import roc_auc_score
 
 from aigt_plugin.corpora.rows import content_hash
 from aigt_plugin.detectors import Resources, read_settings
+from aigt_plugin.detectors.trained.blend.detector import Blend
 from aigt_plugin.locations import DEFAULT_MODEL
 from aigt_plugin.normalize import normalize
-from aigt_plugin.protocol.training import train
 
 FPR = 0.01
-ROWS_A_CORPUS = {0: 65, 1: 90}
+ROWS_A_CORPUS = 40
 PARTS = ["words", "state", "likelihood"]
 
 
 def left_out_scores(table):
-    """Each score is in standard deviations of the humans that its fold validates on."""
+    """Each score is relative to the humans that its fold validates on."""
     resources = Resources(DEFAULT_MODEL, stores=True)
     settings = read_settings({"detectors": "blend", "precision": "float32"})
+    whole = training_set.stage(table[training_set.for_style(table)]).normalized
+    reads = list(Blend(settings, resources).training_reads([whole]))
+
+    def reads_among(stage, _):
+        """The built-in head's sample less the fold's corpora, so that all share their features."""
+        for read, rows in zip(reads, (stage.train, stage.valid), strict=True):
+            in_fold = np.flatnonzero(np.isin(read.rows.contents, rows.contents))
+            yield read._replace(rows=read.rows.take(in_fold))
+
     for name, _, test in training_set.folds(table):
         kept = training_set.for_style(table) & ~table.group.isin(table.group[test])
-        blend = train([training_set.stage(table[kept])], settings, resources).detectors["blend"]
+        blend = Blend(settings, resources)
+        blend.training_reads = partial(
+            reads_among, stage := training_set.stage(table[kept]).normalized
+        )
+        blend.fit([stage])
         rows = table[test].assign(text=lambda rows: rows.text.map(normalize), fold=name)
         rows = rows.iloc[np.argsort(np.array([*map(content_hash, rows.text)], np.uint64))]
-        rows = rows[rows.groupby(["corpus", "kind"]).cumcount() < rows.label.map(ROWS_A_CORPUS)]
+        rows = rows[rows.groupby(["corpus", "kind"]).cumcount() < ROWS_A_CORPUS]
         texts, scores = rows.text.tolist(), np.empty((len(rows), len(PARTS)))
         for index, record in blend.records(texts):
             scores[index] = blend.experts([record], [texts[index]])[0]

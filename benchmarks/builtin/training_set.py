@@ -10,6 +10,7 @@ import cleaning
 import numpy as np
 import paired_sources
 import pandas as pd
+import yaml
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -25,14 +26,16 @@ CREDIT = {
 }
 SEED = 0
 FEWEST_WORDS, MOST_WORDS = 50, 250
+ONE_WINDOW_WORDS, TWO_WINDOWS_WORDS = 185, (310, 345)
 PROMPT_WORDS = 30
+_MOST_CHARACTERS = 40_000
 # A correction of spelling and grammar keeps more of its source's runs of five words than this.
 MOST_COPIED = 0.3
 VALID_SHARE = 0.06
 
-# The most windows of a document, and of a corpus's humans.
+# The most windows of a document, and of one kind of text in a corpus.
 MACHINE_DOCUMENT_CAP, HUMAN_DOCUMENT_CAP = 3, 60
-HUMAN_CAP = 2000
+CORPUS_CAP = 2000
 HUMAN_CAPS = {
     "l2r": 4000,
     "biscope": 4000,
@@ -66,63 +69,21 @@ MACHINE_CAPS = {
 
 # Human corpora that only calibrate, with the windows that each gives.
 CALIBRATION_CORPORA = {
-    "realec_coursework": 400,
+    "realec_coursework": 350,
     "onestop_elementary": 300,
-    "18f_blog": 400,
+    "18f_blog": 300,
     "magazine_stories": 200,
     "elife_abstracts": 300,
     "wikinews": 300,
     "wikinews_2020": 100,
+    "open_advice": 120,
+    "open_organization": 120,
 }
 # Each other corpus gives this share of its human groups, up to this many.
-CALIBRATION_SHARE, CALIBRATION_GROUPS = 0.12, 40
+CALIBRATION_SHARE, CALIBRATION_GROUPS = 0.12, 20
 
 # The corpora that each selection fold leaves out.
-FOLDS = {
-    "recent": [
-        "slop_score",
-        "arena_hard",
-        "counsel_chat",
-        "scp_tales",
-        "nus_students",
-        "rust_blog",
-        "ropensci_blog",
-        "openstax_sociology",
-    ],
-    "humanisers": [
-        "hart_dev",
-        "gecscore",
-        "medquad",
-        "mdpi_articles",
-        "senate_press_releases",
-        "pratham_books",
-        "wikinews_sports",
-    ],
-    "learners": [
-        "faid",
-        "shijaku",
-        "realec_essays",
-        "realec_reports",
-        "acl_abstracts",
-        "delft_students",
-    ],
-    "rewrites": [
-        "l2r",
-        "stack_exchange",
-        "wikivoyage",
-        "empathic_reactions",
-        "state_department_email",
-        "elife_peer_reviews",
-    ],
-    "reviews": [
-        "biscope",
-        "book_reviews",
-        "elife_digests",
-        "digital_gov",
-        "gutenberg_fiction",
-        "creative_commons_interns",
-    ],
-}
+FOLDS = yaml.safe_load(Path(__file__).with_name("folds.yaml").read_bytes())
 
 
 def folds(table: pd.DataFrame) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
@@ -138,16 +99,6 @@ def for_style(table: pd.DataFrame) -> np.ndarray:
     return (table.family != "base").to_numpy()
 
 
-def model_written() -> pd.DataFrame:
-    """Training rows of the genres that the corpora have only from humans. No fold has them."""
-    rows = [
-        {"text": text, "domain": path.stem}
-        for path in sorted(Path(__file__).with_name("model_written").glob("*.txt"))
-        for text in map(normalize, path.read_text(encoding="utf-8").split("\n---\n"))
-    ]
-    return pd.DataFrame(rows).assign(label=1, generator="claude", family="claude", part="train")
-
-
 def stage(table: pd.DataFrame) -> Stage:
     """The training and validation rows, as detectors take them."""
 
@@ -159,10 +110,10 @@ def stage(table: pd.DataFrame) -> Stage:
     return Stage(part("train"), part("valid"))
 
 
-def build(data: Path, humans: pd.DataFrame) -> pd.DataFrame:
-    """The table, from the data folder and the documents of `human_sources.read_all`."""
+def build(data: Path, humans: pd.DataFrame, machines: pd.DataFrame) -> pd.DataFrame:
+    """The table, from the data folder, `human_sources.read_all` and `machine_sources.read_all`."""
     humans = humans.assign(kind="human", generator="human", family="human", recent=False)
-    documents = pd.concat([paired_sources.read_all(data), humans], ignore_index=True)
+    documents = pd.concat([paired_sources.read_all(data), humans, machines], ignore_index=True)
     documents["label"] = (documents.kind != "human").astype(np.int8)
     documents["document"] = documents.corpus + "/" + documents.document.astype(str)
     # The copies of a human text differ only in where they were cut.
@@ -179,7 +130,38 @@ def build(data: Path, humans: pd.DataFrame) -> pd.DataFrame:
         documents, np.unique(np.concatenate([word_runs(text) for text in sources.text]))
     )
     table = _matched_lengths(_with_parts(table))
-    return _shuffled(table)[COLUMNS]
+    references = table[table.part == "calibration"]
+    table.loc[references.index, "text"] = [
+        *map(_lengthened, references.text, references.whole, strict=True)
+    ]
+    return _shuffled(pd.concat([table, _model_written()])[COLUMNS])
+
+
+def _model_written() -> pd.DataFrame:
+    """Texts that were written for this set, in genres that the corpora have mostly from humans."""
+    rows = [
+        {"text": text, "domain": path.stem, "group": f"model_written/{path.stem}/{number}"}
+        for path in sorted(Path(__file__).with_name("model_written").glob("*.txt"))
+        for number, text in enumerate(map(normalize, path.read_text("utf-8").split("\n---\n")))
+    ]
+    author = {"generator": "claude", "family": "claude", "recent": True}
+    return pd.DataFrame(rows).assign(
+        label=1, kind="machine", corpus="model_written", part="train", **author
+    )
+
+
+def _lengthened(window: str, document: str) -> str:
+    """A reference with the sentences that follow it, to fill one or two of a verdict's windows."""
+    sentences = cleaning.sentences(document[:_MOST_CHARACTERS])
+    first = next(at for at, sentence in enumerate(sentences) if window.startswith(sentence))
+    totals = np.cumsum([len(sentence.split()) for sentence in sentences[first:]])
+    fewest, most = TWO_WINDOWS_WORDS
+    longer = " ".join(
+        sentences[
+            first : first + np.sum(totals <= (most if totals[-1] >= fewest else ONE_WINDOW_WORDS))
+        ]
+    )
+    return longer if len(longer.split()) >= FEWEST_WORDS and cleaning.is_clean(longer) else window
 
 
 def _shuffled(rows: pd.DataFrame) -> pd.DataFrame:
@@ -225,7 +207,9 @@ def _windows(documents: pd.DataFrame, human_runs: np.ndarray) -> pd.DataFrame:
     rows = []
     for (corpus, kind), source in documents.groupby(["corpus", "kind"]):
         is_human = kind == "human"
-        cap = HUMAN_CAPS.get(corpus, HUMAN_CAP) if is_human else MACHINE_CAPS[corpus, kind]
+        cap = (
+            HUMAN_CAPS.get(corpus) if is_human else MACHINE_CAPS.get((corpus, kind))
+        ) or CORPUS_CAP
         prompted = kind == "machine" and corpus in paired_sources.CONTINUATIONS
         turns = source.groupby("domain").cumcount().sort_values(kind="stable")
         queue = [(row, _cut(source.text[row], prompted)) for row in turns.index]
@@ -239,13 +223,18 @@ def _windows(documents: pd.DataFrame, human_runs: np.ndarray) -> pd.DataFrame:
                         seen_sentences.update(sentences)
                         rows.append((row, text))
     index, texts = zip(*rows, strict=True)
-    return documents.loc[list(index)].assign(text=texts).reset_index(drop=True)
+    return (
+        documents.loc[list(index)]
+        .rename(columns={"text": "whole"})
+        .assign(text=texts)
+        .reset_index(drop=True)
+    )
 
 
 def _cut(document: str, prompted: bool) -> Iterator[list[str]]:
     """A document's clean windows of whole sentences, in a random order. They do not overlap."""
     chance = random.Random(crc32(document.encode(), SEED))
-    sentences = cleaning.sentences(document[:40_000])
+    sentences = cleaning.sentences(document[:_MOST_CHARACTERS])
     prompt = PROMPT_WORDS if prompted else 0
     while sentences and prompt > 0:
         prompt -= len(sentences.pop(0).split())

@@ -22,7 +22,7 @@ from aigt_plugin.engine import MIDDLE, TokenStats
 logger = logging.getLogger(__name__)
 
 # Of each class, the most rows that go through the backbone. Words are counted in every row.
-_PROBE_ROWS, _VALID_ROWS = 4000, 300
+_PROBE_ROWS, _VALID_ROWS = 6000, 300
 _L2_PENALTY = 30.0
 # With fewer, a standard deviation is often out by more than a quarter.
 _FEWEST_HUMANS = 10

@@ -8,6 +8,7 @@ from aigt_plugin.measures import fit_threshold
 
 # A soft maximum this sharp is within 0.35 standard deviations of the larger value.
 _SHARPNESS = 2.0
+_LEAST_SPREAD = 0.1
 
 
 class Rule(NamedTuple):
@@ -27,7 +28,9 @@ class Rule(NamedTuple):
         humans = experts[labels == 0]
 
         def standardised(weights: np.ndarray) -> np.ndarray:
-            return weights / (float(np.std(humans @ weights)) or 1.0)
+            # A few humans may score almost alike by chance.
+            spread = max(np.std(humans @ weights), _LEAST_SPREAD * np.std(experts @ weights))
+            return weights / (float(spread) or 1.0)
 
         words, state, likelihood = map(standardised, np.eye(3))
         style = standardised(words + state)
