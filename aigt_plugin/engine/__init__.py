@@ -1,5 +1,6 @@
 """Texts to `TokenStats`: one pass of the backbone, one reduction of the vocabulary."""
 
+from aigt_plugin.engine import formulas  # noqa: F401  Importing them registers them.
 from aigt_plugin.engine.backbone import Backbone
 from aigt_plugin.engine.engine import Engine
 from aigt_plugin.engine.identity import Identity

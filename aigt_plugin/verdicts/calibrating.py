@@ -85,7 +85,8 @@ def calibrate(
 
     scores = _scores(pipeline, passages, starts, window, min(enough, len(passages)))
     # A detector may have no score for a short text, and then no such window is judged.
-    scores = dict(dropwhile(lambda each: len(each[1]) < needed, scores.items())) or scores
+    scorable = dropwhile(lambda length: len(scores[length]) < needed, scores)
+    scores = {length: scores[length] for length in scorable} or scores
     _require(min(map(len, scores.values())), needed, fpr, f"texts that {detector} can score")
     return Calibration(
         version=2 if pipeline.in_words else 1,

@@ -14,19 +14,19 @@ from typing import Any, Literal
 import pandas as pd
 import yaml
 from human_sources import FEWEST_WORDS, SEED, Corpus, is_english, read_files
-from paired_sources import _FAMILIES
+from paired_sources import FAMILIES
 
 SOURCES = Path(__file__).with_suffix(".yaml")
 COLUMNS = ["text", "kind", "corpus", "domain", "generator", "family", "recent", "document"]
 # More than any corpus of one text to a file needs to reach its words.
 MOST_FILES = 1_500
 
-# The first match wins. `_FAMILIES` alone would call a tuned davinci a base model.
+# The first match wins. `FAMILIES` alone would call a tuned davinci a base model.
 FAMILY_PATTERNS = [
     ("humaniser", r"^humaniser/"),
     ("openai", r"davinci-?(?:00|self|superni|t0)|o1-|-alpha$|horizon"),
     ("deepseek", r"r1"),
-    *_FAMILIES.items(),
+    *FAMILIES.items(),
     ("llama", r"alpaca|guanaco"),
     ("google", r"bard"),
     ("mistral", r"zephyr"),

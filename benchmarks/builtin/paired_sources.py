@@ -15,7 +15,7 @@ EXCLUDED_DOMAINS = {
 CONTINUATIONS = ("evobench", "imbd", "fastdetect", "glimpse")
 """Corpora whose `machine` rows start with a person's words."""
 
-_FAMILIES = {
+FAMILIES = {
     "base": r"gpt2|gpt-neo|gpt-j|^opt-|^davinci|sheared|codellama|llemma|-llama2-|wizardmath"
     r"|fusellm|llama-2-(?:7b-hf|finance)",
     "humaniser": r"\.ai$",
@@ -46,7 +46,7 @@ def read_all(data: Path) -> pd.DataFrame:
 
     names = pd.Series(rows.generator.unique())
     families = names.case_when(
-        [(names.str.contains(p, case=False), f) for f, p in _FAMILIES.items()]
+        [(names.str.contains(p, case=False), f) for f, p in FAMILIES.items()]
     )
     recent = (rows.corpus == "slop_score") & ~rows.generator.str.contains("mistral-nemo")
     return rows.assign(

@@ -156,11 +156,8 @@ def _lengthened(window: str, document: str) -> str:
     first = next(at for at, sentence in enumerate(sentences) if window.startswith(sentence))
     totals = np.cumsum([len(sentence.split()) for sentence in sentences[first:]])
     fewest, most = TWO_WINDOWS_WORDS
-    longer = " ".join(
-        sentences[
-            first : first + np.sum(totals <= (most if totals[-1] >= fewest else ONE_WINDOW_WORDS))
-        ]
-    )
+    limit = most if totals[-1] >= fewest else ONE_WINDOW_WORDS
+    longer = " ".join(sentences[first : first + np.sum(totals <= limit)])
     return longer if len(longer.split()) >= FEWEST_WORDS and cleaning.is_clean(longer) else window
 
 
